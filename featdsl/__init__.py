@@ -1,0 +1,1 @@
+"""A declarative feature-engineering language."""

@@ -1,0 +1,118 @@
+"""Errors that a user can cause, with the place in the script that caused them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text of a script, and the name that messages call it by."""
+
+    text: str
+    name: str = "<script>"
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a script, as offsets into its text."""
+
+    source: Source = field(repr=False)
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+    def to(self, last: Span) -> Span:
+        return Span(self.source, self.start, last.end)
+
+    def excerpt(self, reach: int = 100) -> str:
+        """The source line, with carets under this stretch."""
+        from rich.cells import cell_len
+
+        line = self.source.text.split("\n")[self.line - 1].replace("\t", " ")
+        before, rest = line[: self.column - 1][-reach:], line[self.column - 1 :][:reach]
+        carets = "^" * max(1, cell_len(rest[: self.end - self.start]))
+        return f"    {before}{rest}\n    {' ' * cell_len(before)}{carets}"
+
+
+class FeatError(Exception):
+    """The base of every error that a script or its data can cause."""
+
+    def __init__(self, cause: str, hint: str | None = None, span: Span | None = None) -> None:
+        super().__init__(cause, hint, span)
+        self.cause = cause
+        self.hint = hint
+        self.span = span
+
+    def __str__(self) -> str:
+        lines = [self.cause]
+        if span := self.span:
+            lines = [f"{span.source.name}:{span.line}:{span.column}: {self.cause}", span.excerpt()]
+        if self.hint:
+            lines.append(f"hint: {self.hint}")
+        return "\n".join(lines)
+
+
+class ScriptErrors(FeatError):
+    """Several faults found in one reading of a script. It has the fields of the first."""
+
+    def __init__(self, errors: Sequence[FeatError]) -> None:
+        super().__init__(errors[0].cause, errors[0].hint, errors[0].span)
+        self.args = (errors,)
+        self.errors = errors
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.errors))
+
+
+def raise_all(errors: Sequence[FeatError]) -> None:
+    """Raise the errors, if there are any, in the order of the script."""
+    if errors:
+        ordered = sorted(errors, key=lambda error: error.span.start if error.span else -1)
+        raise ordered[0] if len(ordered) == 1 else ScriptErrors(ordered)
+
+
+@contextmanager
+def located(span: Span | None) -> Iterator[None]:
+    """Give this position to any error raised inside that has none yet."""
+    try:
+        yield
+    except FeatError as error:
+        error.span = error.span or span
+        raise
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """Names for a message: `a`, `b` and 3 more."""
+    names = list(names)
+    shown = ", ".join(f"`{name}`" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def suggest(word: str, choices: Iterable[str], called: str = "choices") -> str:
+    """A hint for a word that is not among the choices."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if close := get_close_matches(word.casefold(), by_folded, n=1):
+        return f"did you mean `{by_folded[close[0]]}`?"
+    if not by_folded:
+        return f"there are no {called} here"
+    return f"the {called} are {listing(by_folded.values(), most=24)}"
