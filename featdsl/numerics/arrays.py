@@ -1,0 +1,39 @@
+"""Array types, and the batching that keeps memory bounded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+
+Estimator: TypeAlias = Any
+"""Anything with scikit-learn's estimator interface."""
+
+Groups: TypeAlias = Sequence[Sequence[int]]
+"""Lists of column indices."""
+
+Progress: TypeAlias = Callable[[int, int], None]
+"""Called with the work done and the total work."""
+
+BATCH_CELLS = 1 << 22
+
+
+def batches(count: int, cells_each: int) -> Iterator[slice]:
+    """Cut `count` items into runs whose working arrays stay within a few tens of megabytes."""
+    step = max(1, BATCH_CELLS // max(1, cells_each))
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
+def as_masks(groups: Groups, columns: int) -> Mask:
+    """One row for each group, true at its columns."""
+    masks = np.zeros((len(groups), columns), dtype=bool)
+    for mask, group in zip(masks, groups, strict=True):
+        mask[list(group)] = True
+    return masks

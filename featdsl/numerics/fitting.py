@@ -1,0 +1,62 @@
+"""Fit an estimator, and say in plain words why when that fails."""
+
+from __future__ import annotations
+
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+
+from featdsl.errors import FeatError
+from featdsl.numerics.arrays import Array, Estimator, Floats
+from featdsl.numerics.parallel import one_blas_thread
+
+# Newton's method is indifferent to the scale of the columns, where L-BFGS stalls.
+CONVERGED_LOGISTIC: dict[str, Any] = {"solver": "newton-cholesky", "tol": 1e-8, "max_iter": 1000}
+
+THREADED_CELLS = 1_000_000
+
+
+def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
+    """A fitted clone. The estimator's own `ConvergenceWarning` passes through to the caller."""
+    model = clone(estimator)
+    try:
+        with one_blas_thread() if x.size < THREADED_CELLS else nullcontext():
+            model.fit(x, y)
+    except FeatError:
+        raise
+    except Exception as error:  # Each library has exceptions of its own.
+        raise _explain(error, model, x, y) from error
+    return model
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def _explain(error: Exception, model: Estimator, x: Floats, y: Array) -> FeatError:
+    failed = f"{type(model).__name__} could not be fitted"
+    said = first_line(error)
+    if not len(x):
+        return FeatError(f"{failed}: there are no rows to learn from")
+    if not x.shape[1]:
+        return FeatError(f"{failed}: there are no features to learn from")
+    if "NaN" in said and np.isnan(x).any():
+        return FeatError(
+            f"{failed}: it cannot take missing values",
+            "fill them with `impute`, or use a model made of trees",
+        )
+    if "parameter" in said:
+        return FeatError(f"{failed}: {said}")
+    if np.isnan(x).all(axis=0).any():
+        return FeatError(
+            f"{failed}: a feature is missing in every training row",
+            "drop it with `select missing max=0.99`",
+        )
+    if is_classifier(model) and len(np.unique(y)) == 1:
+        return FeatError(
+            f"{failed}: its training rows hold only one class",
+            "use fewer folds, or more rows of the other classes",
+        )
+    return FeatError(f"{failed}: {said}")

@@ -1,0 +1,94 @@
+"""Use every core, once the work is large enough to repay it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+from time import perf_counter
+from typing import Any, TypeVar
+
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+STARTUP_SECONDS = 2.0  # A new worker has to import scikit-learn.
+DISPATCH_SECONDS = 0.05
+SHARES_PER_CORE = 2
+
+
+@cache
+def cores() -> int:
+    return int(cpu_count())
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """On small matrices, BLAS threads spend longer waiting for each other than working."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
+    return limit
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """Map work that releases the GIL. Unlike numba's own pool, this is safe to fork and nest."""
+    if len(tasks) == 1:
+        return [work(tasks[0])]
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(work, tasks))
+
+
+class Workers:
+    """Maps tasks in this process at first, and through joblib when that would finish sooner."""
+
+    _started = False  # joblib keeps its workers between calls, for the whole process.
+
+    def __init__(self) -> None:
+        self._serial_seconds = 0.0
+
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        results: list[Result] = []
+        quickest = float("inf")  # The mean would count imports and caches that warm up once.
+        for done, task in enumerate(tasks):
+            if done and self._worth_spreading(quickest, len(tasks) - done):
+                return results + self._spread(work, tasks[done:])
+            start = perf_counter()
+            results.append(work(task))
+            elapsed = perf_counter() - start
+            self._serial_seconds += elapsed
+            quickest = min(quickest, elapsed)
+        return results
+
+    def _worth_spreading(self, seconds_each: float, remaining: int) -> bool:
+        seconds = seconds_each * remaining
+        if min(cores(), remaining) < 2 or seconds < DISPATCH_SECONDS:
+            return False
+        # A caller that has come back often is likely to come back again.
+        return Workers._started or self._serial_seconds + seconds > 2 * STARTUP_SECONDS
+
+    def _spread(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        Workers._started = True
+        count = min(len(tasks), SHARES_PER_CORE * cores())
+        shares = Parallel(n_jobs=-1)(
+            delayed(_run_share)(work, tasks[first::count]) for first in range(count)
+        )
+        for category, message in dict.fromkeys(each for _, raised in shares for each in raised):
+            warnings.warn(message, category, stacklevel=2)
+        return [shares[index % count][0][index // count] for index in range(len(tasks))]
+
+
+def _run_share(
+    work: Callable[[Task], Result], tasks: Sequence[Task]
+) -> tuple[list[Result], list[tuple[type[Warning], str]]]:
+    """Warnings do not cross processes, so they travel back with the results."""
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always")
+        results = [work(task) for task in tasks]
+    return results, [(warning.category, str(warning.message)) for warning in raised]

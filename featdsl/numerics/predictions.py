@@ -1,0 +1,117 @@
+"""What a metric reads from a batch of models: labels or values, probabilities, or a ranking."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Protocol
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from featdsl.errors import FeatError
+from featdsl.numerics.arrays import Array, Estimator, Floats, Ints
+from featdsl.numerics.fitting import first_line
+
+
+class Predictions(Protocol):
+    @property
+    def classes(self) -> Ints:
+        """The codes of the classes that the models were fitted on; none for regression."""
+
+    def predicted(self) -> Array:
+        """Class codes or values, as [models, rows]."""
+
+    def probabilities(self) -> Floats:
+        """As [models, classes, rows]."""
+
+    def confidence(self) -> Floats:
+        """Numbers that grow with the belief in each class, as [models, classes, rows]."""
+
+
+def classes_of(fitted: Estimator) -> Ints:
+    return np.asarray(getattr(fitted, "classes_", ()), dtype=np.intp)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The predictions of one estimator, got by asking it."""
+
+    fitted: Estimator
+    x: Floats
+
+    @property
+    def classes(self) -> Ints:
+        return classes_of(self.fitted)
+
+    def predicted(self) -> Array:
+        return self._ask("predict")
+
+    def probabilities(self) -> Floats:
+        if not hasattr(self.fitted, "predict_proba"):
+            raise _no_probabilities()
+        return self._ask("predict_proba")
+
+    def confidence(self) -> Floats:
+        if not hasattr(self.fitted, "decision_function"):
+            return self.probabilities()
+        return _for_each_class(self._ask("decision_function").reshape(1, -1, len(self.x)))
+
+    def _ask(self, method: str) -> Array:
+        try:
+            return np.asarray(getattr(self.fitted, method)(self.x)).T[np.newaxis]
+        except ValueError as error:
+            name = type(self.fitted).__name__
+            raise FeatError(f"{name} could not predict: {first_line(error)}") from error
+
+
+class Link(Enum):
+    """What a model's raw outputs stand for."""
+
+    VALUE = auto()
+    LOG_VALUE = auto()
+    PROBABILITY = auto()
+    LOG_ODDS = auto()
+    MARGIN = auto()
+
+
+@dataclass(frozen=True)
+class Computed:
+    """Predictions from raw outputs, [models, outputs, rows]. Two classes may share one output."""
+
+    raw: Floats
+    link: Link
+    classes: Ints
+
+    def predicted(self) -> Array:
+        if self.link is Link.VALUE:
+            return self.raw[:, 0]
+        if self.link is Link.LOG_VALUE:
+            return np.exp(self.raw[:, 0])
+        if self.raw.shape[1] < len(self.classes):
+            return np.where(self.raw[:, 0] > 0, self.classes[1], self.classes[0])
+        return self.classes.take(self.raw.argmax(axis=1))
+
+    def probabilities(self) -> Floats:
+        if self.link is Link.PROBABILITY:
+            return self.raw
+        if self.link is not Link.LOG_ODDS:
+            raise _no_probabilities()
+        if self.raw.shape[1] > 1:
+            return np.asarray(softmax(self.raw, axis=1))
+        positive = expit(self.raw)
+        return np.concatenate([1 - positive, positive], axis=1)
+
+    def confidence(self) -> Floats:
+        return self.raw if self.link is Link.PROBABILITY else _for_each_class(self.raw)
+
+
+def _for_each_class(margins: Floats) -> Floats:
+    return margins if margins.shape[1] > 1 else np.concatenate([-margins, margins], axis=1)
+
+
+def _no_probabilities() -> FeatError:
+    return FeatError(
+        "the metric needs probabilities, and this model gives none",
+        "use a metric such as `accuracy` or `roc_auc`, or another model",
+    )
