@@ -25,9 +25,9 @@ Progress: TypeAlias = Callable[[int, int], None]
 BATCH_CELLS = 1 << 22
 
 
-def batches(count: int, cells_each: int) -> Iterator[slice]:
+def batches(count: int, cells_each: int, cells: int = BATCH_CELLS) -> Iterator[slice]:
     """Cut `count` items into runs whose working arrays stay within a few tens of megabytes."""
-    step = max(1, BATCH_CELLS // max(1, cells_each))
+    step = max(1, cells // max(1, cells_each))
     return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
 
@@ -37,3 +37,12 @@ def as_masks(groups: Groups, columns: int) -> Mask:
     for mask, group in zip(masks, groups, strict=True):
         mask[list(group)] = True
     return masks
+
+
+def on_grid(terms: Floats, bound: float | Floats) -> Floats:
+    """Round terms so that their sums up to `bound` are exact, in whatever order they are added.
+
+    A prediction that is updated then equals one made afresh, and rows that tie still tie.
+    """
+    spacing = np.ldexp(1.0, np.frexp(bound)[1] - 52)
+    return np.asarray(np.rint(terms / spacing) * spacing)

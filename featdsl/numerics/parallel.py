@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
@@ -37,6 +37,12 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return limit
 
 
+def even_shares(count: int, most: int) -> list[slice]:
+    """Cut `count` items into at most `most` runs of nearly equal length."""
+    parts = min(count, most)
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+
+
 def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
     """Map work that releases the GIL. Unlike numba's own pool, this is safe to fork and nest."""
     if len(tasks) == 1:
@@ -53,18 +59,19 @@ class Workers:
     def __init__(self) -> None:
         self._serial_seconds = 0.0
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        results: list[Result] = []
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        """The results, in the order of the tasks."""
         quickest = float("inf")  # The mean would count imports and caches that warm up once.
         for done, task in enumerate(tasks):
             if done and self._worth_spreading(quickest, len(tasks) - done):
-                return results + self._spread(work, tasks[done:])
+                yield from self._spread(work, tasks[done:])
+                return
             start = perf_counter()
-            results.append(work(task))
+            result = work(task)
             elapsed = perf_counter() - start
             self._serial_seconds += elapsed
             quickest = min(quickest, elapsed)
-        return results
+            yield result
 
     def _worth_spreading(self, seconds_each: float, remaining: int) -> bool:
         seconds = seconds_each * remaining
@@ -73,15 +80,16 @@ class Workers:
         # A caller that has come back often is likely to come back again.
         return Workers._started or self._serial_seconds + seconds > 2 * STARTUP_SECONDS
 
-    def _spread(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    def _spread(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         Workers._started = True
-        count = min(len(tasks), SHARES_PER_CORE * cores())
-        shares = Parallel(n_jobs=-1)(
-            delayed(_run_share)(work, tasks[first::count]) for first in range(count)
+        shares = Parallel(n_jobs=-1, return_as="generator", batch_size=1)(
+            delayed(_run_share)(work, tasks[share])
+            for share in even_shares(len(tasks), SHARES_PER_CORE * cores())
         )
-        for category, message in dict.fromkeys(each for _, raised in shares for each in raised):
-            warnings.warn(message, category, stacklevel=2)
-        return [shares[index % count][0][index // count] for index in range(len(tasks))]
+        for results, raised in shares:
+            for category, message in dict.fromkeys(raised):
+                warnings.warn(message, category, stacklevel=2)
+            yield from results
 
 
 def _run_share(

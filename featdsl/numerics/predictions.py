@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, log_expit, softmax
 
 from featdsl.errors import FeatError
 from featdsl.numerics.arrays import Array, Estimator, Floats, Ints
@@ -35,7 +35,7 @@ def classes_of(fitted: Estimator) -> Ints:
 
 @dataclass(frozen=True)
 class Asked:
-    """The predictions of one estimator, got by asking it."""
+    """What an estimator says of a matrix, or of each in a stack of them."""
 
     fitted: Estimator
     x: Floats
@@ -45,24 +45,27 @@ class Asked:
         return classes_of(self.fitted)
 
     def predicted(self) -> Array:
-        return self._ask("predict")
+        return self.ask("predict")[:, 0]
 
     def probabilities(self) -> Floats:
         if not hasattr(self.fitted, "predict_proba"):
             raise _no_probabilities()
-        return self._ask("predict_proba")
+        return self.ask("predict_proba")
 
     def confidence(self) -> Floats:
         if not hasattr(self.fitted, "decision_function"):
             return self.probabilities()
-        return _for_each_class(self._ask("decision_function").reshape(1, -1, len(self.x)))
+        return _for_each_class(self.ask("decision_function"))
 
-    def _ask(self, method: str) -> Array:
+    def ask(self, method: str) -> Array:
+        """As [matrices, outputs, rows]."""
+        rows, columns = self.x.shape[-2:]
         try:
-            return np.asarray(getattr(self.fitted, method)(self.x)).T[np.newaxis]
+            answer = np.asarray(getattr(self.fitted, method)(self.x.reshape(-1, columns)))
         except ValueError as error:
             name = type(self.fitted).__name__
             raise FeatError(f"{name} could not predict: {first_line(error)}") from error
+        return answer.reshape(len(answer) // rows, rows, -1).swapaxes(1, 2)
 
 
 class Link(Enum):
@@ -72,6 +75,8 @@ class Link(Enum):
     LOG_VALUE = auto()
     PROBABILITY = auto()
     LOG_ODDS = auto()
+    HALF_LOG_ODDS = auto()
+    LOG_ODDS_AGAINST_REST = auto()
     MARGIN = auto()
 
 
@@ -95,11 +100,12 @@ class Computed:
     def probabilities(self) -> Floats:
         if self.link is Link.PROBABILITY:
             return self.raw
-        if self.link is not Link.LOG_ODDS:
+        if self.link is Link.MARGIN:
             raise _no_probabilities()
         if self.raw.shape[1] > 1:
-            return np.asarray(softmax(self.raw, axis=1))
-        positive = expit(self.raw)
+            against_rest = self.link is Link.LOG_ODDS_AGAINST_REST
+            return np.asarray(softmax(log_expit(self.raw) if against_rest else self.raw, axis=1))
+        positive = expit(2 * self.raw if self.link is Link.HALF_LOG_ODDS else self.raw)
         return np.concatenate([1 - positive, positive], axis=1)
 
     def confidence(self) -> Floats:
@@ -115,3 +121,13 @@ def _no_probabilities() -> FeatError:
         "the metric needs probabilities, and this model gives none",
         "use a metric such as `accuracy` or `roc_auc`, or another model",
     )
+
+
+def check_takes(fitted: Estimator, x: Floats) -> None:
+    """Refuse what the model would refuse, before predicting in its place."""
+    if not len(x):
+        raise FeatError("there are no rows to predict")
+    largest = np.maximum(x.max(axis=1), -x.min(axis=1))
+    odd = x[~(largest <= np.finfo(np.float32).max)]
+    if len(odd):
+        Asked(fitted, odd).predicted()

@@ -37,7 +37,7 @@ class GeneralScorer(SubsetScorer):
         if unknown.any():
             work = partial(_refit, self.estimator, self.holdouts, self.metric)
             tasks = [(masks[subset], int(fold)) for subset, fold in np.argwhere(unknown)]
-            scores[unknown] = self._workers.map(work, tasks)
+            scores[unknown] = list(self._workers.map(work, tasks))
         return scores
 
 
