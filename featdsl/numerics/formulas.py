@@ -71,6 +71,12 @@ def _neg_log_loss(y: Array, probabilities: Floats) -> Array:
     return np.asarray(np.log(of_truth.clip(tiny, 1 - tiny)).mean(axis=1))
 
 
+def _neg_brier_score(y: Array, probabilities: Floats) -> Array:
+    classes = probabilities.shape[1]
+    errors = probabilities - (np.arange(classes)[:, np.newaxis] == y)
+    return np.asarray(-(errors**2).sum(axis=1).mean(axis=1) / (2 if classes == 2 else 1))
+
+
 def _neg_mean_absolute_error(y: Floats, values: Floats) -> Array:
     error = np.abs(values - y).mean(axis=1)
     return np.where(error < ROUNDING * y.std(), 0.0, -error)
@@ -111,6 +117,7 @@ FORMULAS: dict[str, Formula] = {
     "f1_weighted": _f1_weighted,
     "roc_auc": _roc_auc,
     "neg_log_loss": _neg_log_loss,
+    "neg_brier_score": _neg_brier_score,
     "neg_mean_absolute_error": _neg_mean_absolute_error,
     **{name: partial(_by_squared_error, each) for name, each in FROM_SQUARED_ERROR.items()},
 }

@@ -59,13 +59,14 @@ class Asked:
 
     def ask(self, method: str) -> Array:
         """As [matrices, outputs, rows]."""
-        rows, columns = self.x.shape[-2:]
+        matrices, rows, columns = (1, *self.x.shape)[-3:]
+        stacked = self.x.reshape(matrices * rows, columns)
         try:
-            answer = np.asarray(getattr(self.fitted, method)(self.x.reshape(-1, columns)))
+            answer = np.asarray(getattr(self.fitted, method)(stacked))
         except ValueError as error:
             name = type(self.fitted).__name__
             raise FeatError(f"{name} could not predict: {first_line(error)}") from error
-        return answer.reshape(len(answer) // rows, rows, -1).swapaxes(1, 2)
+        return answer.reshape(matrices, rows, -1).swapaxes(1, 2)
 
 
 class Link(Enum):
@@ -94,8 +95,8 @@ class Computed:
         if self.link is Link.LOG_VALUE:
             return np.exp(self.raw[:, 0])
         if self.raw.shape[1] < len(self.classes):
-            return np.where(self.raw[:, 0] > 0, self.classes[1], self.classes[0])
-        return self.classes.take(self.raw.argmax(axis=1))
+            return np.asarray(self.classes.take(self.raw[:, 0] > 0))
+        return np.asarray(self.classes.take(self.raw.argmax(axis=1)))
 
     def probabilities(self) -> Floats:
         if self.link is Link.PROBABILITY:

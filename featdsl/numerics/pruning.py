@@ -21,7 +21,10 @@ from featdsl.numerics.trees.ensemble import SINGLE_TREES
 
 
 class PruningPath:
-    """`alphas`, `impurities` and `leaves` describe the full tree, then each collapse in turn."""
+    """`alphas`, `impurities` and `leaves` describe the full tree, then each collapse in turn.
+
+    `leaves`, like the scores, is of the tree that `ccp_alpha` gives, so equal alphas share one.
+    """
 
     def __init__(self, estimator: Estimator, x: Floats, y: Array) -> None:
         if not isinstance(estimator, SINGLE_TREES):
@@ -30,15 +33,18 @@ class PruningPath:
         self._collapsed, alphas, impurities, leaves = zip(*_collapses(self.tree.tree_), strict=True)
         self.alphas: Floats = np.maximum(alphas, 0.0)  # Rounding can put a zero just below.
         self.impurities: Floats = np.array(impurities)
-        self.leaves: Ints = np.array(leaves)
+        self.leaves: Ints = np.array(leaves)[self._stages(self.alphas)]
+
+    def _stages(self, alphas: Floats) -> Ints:
+        """Pruning stops at the first collapse that costs more than alpha; zero turns it off."""
+        reached = np.searchsorted(np.maximum.accumulate(self.alphas[1:]), alphas, side="right")
+        return np.where(alphas > 0, reached, 0)
 
     def scores(self, holdout: Holdout, metric: Metric, alphas: Floats | None = None) -> Floats:
         """On the scored rows, as if refitted with each `ccp_alpha`; by default the path's own."""
         metric.check_defined(holdout.y_scored)
         alphas = self.alphas if alphas is None else np.asarray(alphas)
-        # Pruning stops at the first collapse that costs more than alpha, and zero turns it off.
-        reached = np.searchsorted(np.maximum.accumulate(self.alphas[1:]), alphas, side="right")
-        stages, stage_of = np.unique(np.where(alphas > 0, reached, 0), return_inverse=True)
+        stages, stage_of = np.unique(self._stages(alphas), return_inverse=True)
 
         ends = self.tree.apply(holdout.x_scored)
         through = self.tree.decision_path(holdout.x_scored).tocsc()

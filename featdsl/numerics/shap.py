@@ -15,7 +15,7 @@ from featdsl.numerics.trees.ensemble import ensemble_of
 
 # A sampling estimate draws as many background rows as this many predictions allow, within limits.
 PREDICTIONS = 500_000
-FEWEST_DRAWS, MOST_DRAWS = 8, 100
+FEWEST_DRAWS, MOST_DRAWS = 8, 400
 
 
 class Shap(NamedTuple):

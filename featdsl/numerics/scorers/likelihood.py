@@ -82,12 +82,12 @@ class Likelihood:
     def margins(self, weights: Floats, design: Array) -> Array:
         """As [models, margins, rows], in the precision of the design."""
         flat = self.by_margin(weights).reshape(-1, len(design)).astype(design.dtype, copy=False)
-        return (flat @ design).reshape(-1, len(self.contrasts), design.shape[1])
+        return np.reshape(flat @ design, (-1, len(self.contrasts), design.shape[1]))
 
     def gradients(self, weights: Floats, rough: bool = False) -> Floats:
         """For [models, unknowns], all at once."""
         design = self.rough_design if rough else self.design
-        expected = np.zeros((len(weights) * len(self.contrasts), len(design)))
+        expected: Floats = np.zeros((len(weights) * len(self.contrasts), len(design)))
         step = max(256, CACHE_CELLS // len(expected))
         for start in range(0, self.rows, step):
             rows = design[:, start : start + step]
@@ -137,7 +137,7 @@ class Likelihood:
 
     def minimise(self, start: Floats) -> Floats:
         """Newton's method, halving any step that fails. NaN if there is no clear minimum."""
-        weights = start if self.loss(start) < self.loss(0 * start) else np.zeros_like(start)
+        weights: Floats = start if self.loss(start) < self.loss(0 * start) else np.zeros_like(start)
         for _ in range(MOST_STEPS):
             gradient = self.gradients(weights[np.newaxis])[0]
             try:
@@ -154,10 +154,10 @@ class Likelihood:
                     step /= 2
             weights = weights - step
             if decrement < CONVERGED * self.rows:
-                return weights
+                return np.asarray(weights)
         return np.full_like(start, np.nan)
 
 
-def is_curved(variances: Floats, rows: int) -> Mask:
+def is_curved(variances: Array, rows: int) -> Mask:
     """Whether the diagonals of inverse Hessians, along the last axis, show clear minima."""
     return np.asarray(((variances >= 0) & (variances * rows * LEAST_CURVATURE < 1)).all(axis=-1))

@@ -31,7 +31,7 @@ class Shortcut(GeneralScorer):
 
     def score(self, masks: Mask) -> Floats:
         scores = np.full((len(masks), len(self.holdouts)), np.nan)
-        (filled,) = masks.any(axis=1).nonzero()
+        filled = np.flatnonzero(masks.any(axis=1))
         if len(filled):
             anchor = anchor_of(masks[filled])
             moves = (masks ^ anchor).sum(axis=1).max()

@@ -17,7 +17,7 @@ def anchor_of(masks: Mask) -> Mask:
     union, common = masks.any(axis=0), masks.all(axis=0)
     sizes = masks.sum(axis=1)
     dropped, added = np.count_nonzero(union) - sizes.min(), sizes.max() - np.count_nonzero(common)
-    return union if dropped <= added else common
+    return np.asarray(union if dropped <= added else common)
 
 
 class SubsetSystems:
@@ -36,9 +36,9 @@ class SubsetSystems:
             self.inverse = _invert(matrix)
             directions, coupling = self.inverse, -self.inverse
         else:
-            block = (slice(None), *np.ix_(anchor, anchor))
+            down, across = np.ix_(anchor, anchor)
             self.inverse = np.zeros_like(matrix)
-            self.inverse[block] = _invert(matrix[block])
+            self.inverse[:, down, across] = _invert(matrix[:, down, across])
             directions = np.eye(len(anchor)) - matrix[:, :, anchor] @ self.inverse[:, anchor]
             coupling = matrix - matrix[:, :, anchor] @ (self.inverse[:, anchor] @ matrix)
         core = coupling[:, moves[:, :, np.newaxis], moves[:, np.newaxis, :]]
@@ -55,7 +55,7 @@ class SubsetSystems:
         if not self.dropping:
             self.variances = self.variances + (self._directions * self._scaled).sum(axis=2)
         inflation = self.variances * matrix.diagonal(axis1=1, axis2=2)[:, np.newaxis]
-        self.trusted: Mask = ((inflation >= 0) & (inflation < MOST_INFLATION)).all(axis=2)
+        self.trusted = ((inflation >= 0) & (inflation < MOST_INFLATION)).all(axis=2)
 
     def solve(self, right: Floats) -> Floats:
         """From and to [..., folds, subsets, unknowns]. Subsets may share one right-hand side."""
