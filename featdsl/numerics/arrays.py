@@ -46,3 +46,13 @@ def on_grid(terms: Floats, bound: float | Floats) -> Floats:
     """
     spacing = np.ldexp(1.0, np.frexp(bound)[1] - 52)
     return np.asarray(np.rint(terms / spacing) * spacing)
+
+
+def centred(x: Floats, intercept: bool) -> tuple[Floats, Floats]:
+    """The matrix less what an intercept absorbs, and that. A constant becomes exactly zero."""
+    if not intercept:
+        return x, np.zeros(x.shape[1])
+    shifted = x - x[0]
+    mean = np.ones(len(x)) @ shifted / len(x)
+    shifted -= mean
+    return shifted, x[0] + mean

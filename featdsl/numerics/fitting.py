@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
+from sklearn.exceptions import ConvergenceWarning
 
 from featdsl.errors import FeatError
 from featdsl.numerics.arrays import Array, Estimator, Floats
+from featdsl.numerics.likelihood import move_to_minimum, seeks_the_minimum
 from featdsl.numerics.parallel import one_blas_thread
 
 # Newton's method is indifferent to the scale of the columns, where L-BFGS stalls.
@@ -23,12 +26,27 @@ def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
     model = clone(estimator)
     try:
         with one_blas_thread() if x.size < THREADED_CELLS else nullcontext():
-            model.fit(x, y)
+            if seeks_the_minimum(model):
+                _fit_to_minimum(model, x, y)
+            else:
+                model.fit(x, y)
     except FeatError:
         raise
     except Exception as error:  # Each library has exceptions of its own.
         raise _explain(error, model, x, y) from error
     return model
+
+
+def _fit_to_minimum(model: Estimator, x: Floats, y: Array) -> None:
+    """scikit-learn's Newton solvers give up on columns of vastly different scales, and can end
+    far from the minimum. The same loss is then minimised in standardised coordinates.
+    """
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always")
+        model.fit(x, y)
+    if raised and not move_to_minimum(model, x, y):
+        message = "LogisticRegression did not converge: its loss has no clear minimum"
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 
 def first_line(error: Exception) -> str:

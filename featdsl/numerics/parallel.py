@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import copy_context
 from functools import cache
 from time import perf_counter
 from typing import Any, TypeVar
@@ -48,7 +49,9 @@ def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Re
     if len(tasks) == 1:
         return [work(tasks[0])]
     with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(work, tasks))
+        # NumPy keeps its error state in the context, which new threads do not inherit.
+        futures = [pool.submit(copy_context().run, work, task) for task in tasks]
+        return [future.result() for future in futures]
 
 
 class Workers:

@@ -55,3 +55,13 @@ def test_workers_give_the_same_scores_and_pass_on_warnings(monkeypatch):
 def test_small_work_starts_no_workers(monkeypatch):
     monkeypatch.delattr(Workers, "_spread")
     assert list(Workers().map(abs, range(-50, 0))) == list(range(50, 0, -1))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_recommended_logistic_converges_beside_a_vast_column(classes):
+    x, y = table(classes=classes)
+    large, vast = x * [1, 1e4, 1, 1, 1, 1], x * [1, 1e12, 1, 1, 1, 1]  # Both escape the penalty.
+    expected = LogisticRegression(**CONVERGED_LOGISTIC).fit(large, y).predict_proba(large)
+    found = fit(LogisticRegression(**CONVERGED_LOGISTIC), vast, y).predict_proba(vast)
+    np.testing.assert_allclose(found, expected, atol=1e-6)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from featdsl.numerics.arrays import Floats, Mask
-from featdsl.numerics.scorers.likelihood import CONVERGED, Likelihood
+from featdsl.numerics.arrays import Floats, Mask, batches
+from featdsl.numerics.likelihood import CONVERGED, Likelihood
 from featdsl.numerics.scorers.systems import SubsetSystems
 
 MOST_STEPS = 30
@@ -99,24 +99,28 @@ class _LabelCheck:
     """By Cauchy-Schwarz, a row's margin has at most `sqrt(leverage * decrement)` left to move."""
 
     def __init__(self, folds: Sequence[Likelihood], systems: SubsetSystems) -> None:
-        self._folds = folds
-        self._designs = []  # Scaled so that margins come out in units of the row's reach.
-        for fold, inverse in zip(folds, systems.inverse, strict=True):
-            design = fold.scored_design
-            spread = np.einsum("itiu->tu", inverse.reshape(2 * fold.observed.shape))
-            leverage = np.einsum("tr,tr->r", spread @ design, design) * (1 if fold.binary else 2)
-            self._designs.append((design / np.sqrt(leverage)).astype(np.float32))
+        self._by_margin = folds[0].by_margin
+        # Repeating rows gives every fold as many, so that one product serves them all.
+        rows = np.arange(max(fold.scored_design.shape[1] for fold in folds))
+        designs = np.array([fold.scored_design.take(rows, axis=1, mode="wrap") for fold in folds])
+        blocks = systems.inverse.reshape(len(folds), *(2 * folds[0].observed.shape))
+        leverage = np.einsum("ftr,ftr->fr", np.einsum("fitiu->ftu", blocks) @ designs, designs)
+        designs /= np.sqrt(leverage * (1 if folds[0].binary else 2))[:, np.newaxis]
+        self._designs = designs.astype(np.float32)  # Margins come out in units of their reach.
 
     def settled(self, weights: Floats, decrement: Floats, asked: Mask) -> Mask:
-        closest = np.zeros(asked.shape)
-        for index, fold in enumerate(self._folds):
-            (models,) = asked[index].nonzero()
-            if len(models):
-                margins = fold.margins(weights[index, models], self._designs[index])
-                if fold.binary:
-                    leads = np.abs(margins[:, 0])
-                else:
-                    margins.sort(axis=1)
-                    leads = margins[:, -1] - margins[:, -2]
-                closest[index, models] = leads.min(axis=1)
-        return np.asarray(closest > SAFETY * np.sqrt(decrement))
+        settled = asked.copy()
+        folds, terms, rows = self._designs.shape
+        models = np.flatnonzero(asked.any(axis=0))
+        for batch in batches(len(models), folds * rows * (weights.shape[2] // terms + 1)):
+            some = models[batch]
+            by_margin = self._by_margin(weights[:, some]).astype(np.float32)
+            margins = by_margin.reshape(folds, -1, terms) @ self._designs
+            margins = margins.reshape(folds, len(some), -1, rows)
+            reach = SAFETY * np.sqrt(decrement[:, some], dtype=np.float32)
+            if margins.shape[2] == 1:
+                settled[:, some] &= np.abs(margins, out=margins).min(axis=(2, 3)) > reach
+            else:
+                bar = margins.max(axis=2, keepdims=True) - reach[..., np.newaxis, np.newaxis]
+                settled[:, some] &= np.count_nonzero(margins >= bar, axis=(2, 3)) == rows
+        return settled

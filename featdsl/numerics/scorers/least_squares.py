@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
 
-from featdsl.numerics.arrays import Estimator, Floats, Ints, Mask
+from featdsl.numerics.arrays import Estimator, Floats, Ints, Mask, centred
 from featdsl.numerics.formulas import FROM_SQUARED_ERROR
 from featdsl.numerics.holdout import Holdout
 from featdsl.numerics.metrics import Metric
 from featdsl.numerics.parallel import one_blas_thread
 from featdsl.numerics.predictions import Link
-from featdsl.numerics.scorers.shortcut import Shortcut, centre, is_plain
+from featdsl.numerics.scorers.shortcut import Shortcut, is_plain
 from featdsl.numerics.scorers.systems import SubsetSystems
 
 # A squared error this small beside the terms that it is the difference of has lost its digits.
@@ -121,7 +121,8 @@ class _Fold:
             y = np.where(y == (classes if len(classes) > 2 else 1), 1.0, -1.0)
         self.offset = y.mean(axis=0) * intercept
         self.y = y - self.offset
-        x, self.x_scored = centre(holdout, intercept)
+        x, mean = centred(holdout.x_fit, intercept)
+        self.x_scored = holdout.x_scored - mean
         self.gram, self.moments = x.T @ x, self.y.T @ x
 
     @cached_property
@@ -131,7 +132,7 @@ class _Fold:
     @cached_property
     def _triangle(self) -> Floats:
         """A few rows that pose the same least-squares problems as all of them."""
-        x, _ = centre(self.holdout, self.intercept)
+        x, _ = centred(self.holdout.x_fit, self.intercept)
         return np.asarray(np.linalg.qr(np.hstack([x, self.y]), mode="r"))
 
     def solve_by_svd(self, mask: Mask, alpha: float, cutoff: float) -> Floats:

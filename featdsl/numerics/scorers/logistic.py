@@ -5,36 +5,28 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from featdsl.numerics.arrays import Estimator, Floats, Mask
 from featdsl.numerics.holdout import Holdout
+from featdsl.numerics.likelihood import CONVERGED, Likelihood, is_curved, seeks_the_minimum
 from featdsl.numerics.metrics import Metric
-from featdsl.numerics.parallel import one_blas_thread
+from featdsl.numerics.parallel import cores, even_shares, in_threads, one_blas_thread
 from featdsl.numerics.predictions import Link
 from featdsl.numerics.scorers.descent import descend
-from featdsl.numerics.scorers.likelihood import Likelihood, is_curved
 from featdsl.numerics.scorers.shortcut import Shortcut, is_plain
 from featdsl.numerics.scorers.systems import SubsetSystems
+
+ANCHOR_TOLERANCE = 1e-8
+MOST_ROUGH_INFLATION = 1e4
+THREADED_CELLS = 100_000  # Of subsets times rows. With fewer, threads mostly wait for the GIL.
 
 
 class LogisticScorer(Shortcut):
     @staticmethod
     def serves(estimator: Estimator, holdouts: Sequence[Holdout], metric: Metric) -> bool:
-        """Only a solver that reaches the minimum gives an answer that another method can match."""
-        if type(estimator) is not LogisticRegression or metric.classes is None:
-            return False
-        numbers = (estimator.C, estimator.tol, estimator.max_iter)
         return (
-            all(isinstance(number, int | float) and number > 0 for number in numbers)
-            and estimator.solver in ("newton-cholesky", "newton-cg")
-            and estimator.tol <= 1e-8
-            and estimator.max_iter >= 100
-            and getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
-            and estimator.l1_ratio == 0
-            and estimator.class_weight is None
-            and estimator.dual is False
-            and isinstance(estimator.fit_intercept, bool)
+            seeks_the_minimum(estimator)
+            and metric.classes is not None
             and is_plain(holdouts, metric, outputs=metric.classes - 1)
         )
 
@@ -58,7 +50,12 @@ class LogisticScorer(Shortcut):
         used = masks.any(axis=0) | anchor
         folds = [fold.restricted(used) for fold in self.folds]
         origin = self._anchor_weights(anchor)[:, self._unknowns(used)]
-        weights = self._fit(folds, masks[:, used], anchor[used], origin)
+
+        def fit(share: slice) -> Floats:
+            return self._fit(folds[share], masks[:, used], anchor[used], origin[share])
+
+        threads = cores() if len(masks) * folds[0].rows * self.contrasts > THREADED_CELLS else 1
+        weights = np.concatenate(in_threads(fit, even_shares(len(folds), threads)))
 
         self._last_masks = masks
         self._last_weights = np.zeros((len(folds), len(masks), self._last_weights.shape[2]))
@@ -78,34 +75,43 @@ class LogisticScorer(Shortcut):
         return np.concatenate([terms] * self.contrasts, axis=-1)
 
     def _anchor_weights(self, anchor: Mask) -> Floats:
-        """As [folds, unknowns]. They are only a place to start, so zeros will do in need."""
+        """As [folds, unknowns], roughly; NaN where there is no clear minimum."""
         distances = (self._last_masks ^ anchor).sum(axis=1)
         weights: Floats = self._last_weights[:, distances.argmin()] * self._unknowns(anchor)
         if distances.min() and anchor.any():
             for index, fold in enumerate(self.folds):
-                weights[index] = self._minimise(fold, anchor, weights[index])
-        return np.where(np.isfinite(weights), weights, 0)
+                start = weights[max(index - 1, 0)]  # Folds share most of their rows.
+                weights[index] = self._minimise(fold, anchor, start, ANCHOR_TOLERANCE)
+        return weights
 
     def _fit(self, folds: list[Likelihood], masks: Mask, anchor: Mask, origin: Floats) -> Floats:
         """As [folds, subsets, unknowns], with NaN for a model that has no clear minimum."""
-        hessians = np.array([fold.hessian(at) for fold, at in zip(folds, origin, strict=True)])
-        systems = SubsetSystems(hessians, self._unknowns(masks), self._unknowns(anchor))
+        # Stopping early is safe only below an anchor whose classes are known not to separate.
+        labels = self.metric.reads == "labels" and bool(np.isfinite(origin).all())
+        origin = np.where(np.isfinite(origin), origin, 0)
+        places = list(zip(folds, origin[:, np.newaxis], strict=True))
+        for rough in (True, False):  # The Hessian only guides the steps, so it may be rough.
+            hessians = np.array([fold.hessian(at, rough) for fold, at in places])
+            systems = SubsetSystems(hessians, self._unknowns(masks), self._unknowns(anchor))
+            if systems.inflation.max() < MOST_ROUGH_INFLATION:
+                break
         # Each model starts at the minimum of the quadratic that matches the loss at the anchor.
-        origin = origin[:, np.newaxis]
-        slopes = np.array([fold.gradients(at) for fold, at in zip(folds, origin, strict=True)])
-        start = systems.solve(origin @ hessians - slopes)
+        slopes = np.array([fold.gradients(at, rough) for fold, at in places])
+        start = systems.solve(origin[:, np.newaxis] @ hessians - slopes)
 
         sound = systems.trusted & is_curved(systems.variances, folds[0].rows)
         active = np.broadcast_to(sound, start.shape[:2])
-        weights, converged = descend(folds, systems, start, active, self.metric.reads == "labels")
+        weights, converged = descend(folds, systems, start, active, labels)
         for index, subset in np.argwhere(~converged):
             start = weights[index, subset]
             weights[index, subset] = self._minimise(folds[index], masks[subset], start)
         return weights
 
-    def _minimise(self, fold: Likelihood, terms: Mask, start: Floats) -> Floats:
+    def _minimise(
+        self, fold: Likelihood, terms: Mask, start: Floats, tolerance: float = CONVERGED
+    ) -> Floats:
         unknowns = self._unknowns(terms)
-        found = fold.restricted(terms).minimise(start[unknowns])
+        found = fold.restricted(terms).minimise(start[unknowns], tolerance)
         weights = np.full_like(start, 0 if np.isfinite(found).all() else np.nan)
         weights[unknowns] = found
         return weights

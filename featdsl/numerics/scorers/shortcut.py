@@ -52,17 +52,6 @@ class Shortcut(GeneralScorer):
         return scores
 
 
-def centre(holdout: Holdout, intercept: bool) -> tuple[Floats, Floats]:
-    """Both matrices, less the training means. A constant column becomes exactly zero."""
-    if not intercept:
-        return holdout.x_fit, holdout.x_scored
-    origin = holdout.x_fit[0]
-    shifted = holdout.x_fit - origin
-    mean = np.ones(len(shifted)) @ shifted / len(shifted)
-    shifted -= mean
-    return shifted, holdout.x_scored - (origin + mean)
-
-
 def is_plain(holdouts: Sequence[Holdout], metric: Metric, outputs: int = 1) -> bool:
     """Whether the folds are finite, of moderate width, and each trained on every class."""
     return outputs * holdouts[0].x_fit.shape[1] <= MOST_UNKNOWNS and all(

@@ -55,7 +55,8 @@ class SubsetSystems:
         if not self.dropping:
             self.variances = self.variances + (self._directions * self._scaled).sum(axis=2)
         inflation = self.variances * matrix.diagonal(axis1=1, axis2=2)[:, np.newaxis]
-        self.trusted = ((inflation >= 0) & (inflation < MOST_INFLATION)).all(axis=2)
+        self.inflation = np.where(inflation >= 0, inflation, np.inf).max(axis=2)
+        self.trusted = self.inflation < MOST_INFLATION
 
     def solve(self, right: Floats) -> Floats:
         """From and to [..., folds, subsets, unknowns]. Subsets may share one right-hand side."""

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy.linalg import helmert
+from sklearn.linear_model import LogisticRegression
 
-from featdsl.numerics.arrays import Array, Floats, Mask
+from featdsl.numerics.arrays import Array, Estimator, Floats, Ints, Mask, centred
 from featdsl.numerics.holdout import Holdout
-from featdsl.numerics.scorers.shortcut import centre
 
 # Of the Newton decrement per row, which is about twice the mean loss still to be gained.
 CONVERGED = 1e-18
@@ -28,8 +31,11 @@ class Likelihood:
     contrast fewer than classes. Two classes have one margin, the log odds of the second.
     """
 
-    design: Floats  # [terms, rows]
-    rough_design: Array  # The same in single precision.
+    mean: Floats  # Of each column, which becomes the term `(column - mean) / spread`.
+    spread: Floats
+    all_terms: Floats  # [terms, rows]
+    all_rough_terms: Array  # The same in single precision, which is twice as fast.
+    kept: Ints  # The terms that this loss has. The fields below hold these alone.
     scored_design: Floats
     penalty: Floats  # [terms]
     contrasts: Floats  # [margins, contrasts]
@@ -37,7 +43,7 @@ class Likelihood:
 
     @classmethod
     def of(cls, holdout: Holdout, classes: int, strength: float, intercept: bool) -> Likelihood:
-        x, x_scored = centre(holdout, intercept)
+        x, mean = centred(holdout.x_fit, intercept)
         spread = np.sqrt((np.einsum("ij,ij->j", x, x) + strength) / len(x))
         spread[spread == 0] = 1
 
@@ -53,12 +59,30 @@ class Likelihood:
             contrasts = helmert(classes).T
             targets = contrasts[holdout.y_fit].T
         penalty = np.append(strength / spread**2, [0.0] * intercept)
-        rough = design.astype(np.float32)
-        return cls(design, rough, terms(x_scored), penalty, contrasts, targets @ design.T)
+        rough, kept = design.astype(np.float32), np.arange(len(design))
+        return cls(
+            mean,
+            spread,
+            design,
+            rough,
+            kept,
+            terms(holdout.x_scored - mean),
+            penalty,
+            contrasts,
+            targets @ design.T,
+        )
+
+    @cached_property
+    def design(self) -> Floats:
+        return self.all_terms[self.kept]
+
+    @cached_property
+    def rough_design(self) -> Array:
+        return self.all_rough_terms[self.kept]
 
     @property
     def rows(self) -> int:
-        return int(self.design.shape[1])
+        return int(self.all_terms.shape[1])
 
     @property
     def binary(self) -> bool:
@@ -67,8 +91,7 @@ class Likelihood:
     def restricted(self, terms: Mask) -> Likelihood:
         return replace(
             self,
-            design=self.design[terms],
-            rough_design=self.rough_design[terms],
+            kept=self.kept[terms],
             scored_design=self.scored_design[terms],
             penalty=self.penalty[terms],
             observed=self.observed[:, terms],
@@ -79,53 +102,54 @@ class Likelihood:
         shaped = weights.reshape(-1, *self.observed.shape)
         return shaped if self.binary else self.contrasts @ shaped
 
-    def margins(self, weights: Floats, design: Array) -> Array:
-        """As [models, margins, rows], in the precision of the design."""
-        flat = self.by_margin(weights).reshape(-1, len(design)).astype(design.dtype, copy=False)
-        return np.reshape(flat @ design, (-1, len(self.contrasts), design.shape[1]))
-
     def gradients(self, weights: Floats, rough: bool = False) -> Floats:
         """For [models, unknowns], all at once."""
         design = self.rough_design if rough else self.design
-        expected: Floats = np.zeros((len(weights) * len(self.contrasts), len(design)))
-        step = max(256, CACHE_CELLS // len(expected))
+        by_margin = self.by_margin(weights).astype(design.dtype)
+        sums: Floats = np.zeros(by_margin.shape)
+        step = max(256, CACHE_CELLS * len(design) // max(1, sums.size))
         for start in range(0, self.rows, step):
             rows = design[:, start : start + step]
-            expected += self._chances(weights, rows).reshape(len(expected), -1) @ rows.T
-        expected = expected.reshape(len(weights), -1, len(design))
-        expected = expected / 2 if self.binary else self.contrasts.T @ expected
-        penalty = self.penalty * weights.reshape(expected.shape)
-        return np.reshape(expected - self.observed + penalty, weights.shape)
+            sums += _product(self._chances(by_margin, rows), rows.T)
+        slopes = sums / 2 if self.binary else self.contrasts.T @ sums
+        slopes += self.penalty * weights.reshape(slopes.shape) - self.observed
+        return slopes.reshape(weights.shape)
 
-    def _chances(self, weights: Floats, design: Array) -> Array:
+    def _chances(self, by_margin: Array, design: Array) -> Array:
         """Each class's probability; for two classes, the second's less the first's."""
         if self.binary:
-            halves = self.margins(weights / 2, design)
-            return np.tanh(halves, out=halves)
-        chances = self.margins(weights, design)
+            chances = _product(by_margin / 2, design)
+            np.tanh(chances, out=chances)
+            return chances
+        chances = _product(by_margin, design)
         chances -= chances.max(axis=1, keepdims=True)
         np.exp(chances, out=chances)
         chances /= chances.sum(axis=1, keepdims=True)
         return chances
 
-    def hessian(self, weights: Floats) -> Floats:
-        chances = self._chances(weights, self.design)[0]
+    def hessian(self, weights: Floats, rough: bool = False) -> Floats:
+        design = self.rough_design if rough else self.design
+        chances = self._chances(self.by_margin(weights).astype(design.dtype), design)[0]
+        if self.binary:
+            covariances: Iterable[Array] = (1 - chances**2) / 4
+        else:
+            contrasts = self.contrasts.T.astype(design.dtype)
+            means = contrasts @ chances
+            covariances = (
+                contrasts[i] * contrasts[j] @ chances - means[i] * means[j]
+                for i, j in combinations_with_replacement(range(len(means)), 2)
+            )
         count, terms = self.observed.shape
-        means = self.contrasts.T @ chances
         blocks = np.empty((count, terms, count, terms))
-        for i in range(count):
-            for j in range(i + 1):
-                if self.binary:
-                    covariance = (1 - chances[0] ** 2) / 4
-                else:
-                    products = self.contrasts[:, i] * self.contrasts[:, j]
-                    covariance = products @ chances - means[i] * means[j]
-                blocks[i, :, j] = blocks[j, :, i] = self.design * covariance @ self.design.T
+        pairs = combinations_with_replacement(range(count), 2)
+        for (i, j), covariance in zip(pairs, covariances, strict=True):
+            block = design * covariance @ design.T
+            blocks[i, :, j] = blocks[j, :, i] = (block + block.T) / 2
         np.einsum("itit->it", blocks)[...] += self.penalty
         return blocks.reshape(count * terms, -1)
 
     def loss(self, weights: Floats) -> float:
-        margins = self.margins(weights, self.design)[0]
+        margins = self.by_margin(weights)[0] @ self.design
         if self.binary:
             size = np.abs(margins)
             normaliser = size.sum() / 2 + np.log1p(np.exp(-size)).sum()
@@ -135,7 +159,7 @@ class Likelihood:
         shaped = weights.reshape(self.observed.shape)
         return float(normaliser + ((self.penalty * shaped / 2 - self.observed) * shaped).sum())
 
-    def minimise(self, start: Floats) -> Floats:
+    def minimise(self, start: Floats, tolerance: float = CONVERGED) -> Floats:
         """Newton's method, halving any step that fails. NaN if there is no clear minimum."""
         weights: Floats = start if self.loss(start) < self.loss(0 * start) else np.zeros_like(start)
         for _ in range(MOST_STEPS):
@@ -153,9 +177,49 @@ class Likelihood:
                 while self.loss(weights - step) > loss:
                     step /= 2
             weights = weights - step
-            if decrement < CONVERGED * self.rows:
+            if decrement < tolerance * self.rows:
                 return np.asarray(weights)
         return np.full_like(start, np.nan)
+
+
+def seeks_the_minimum(estimator: Estimator) -> bool:
+    """Whether this is an L2 logistic regression set to converge, which any method can match."""
+    if type(estimator) is not LogisticRegression:
+        return False
+    numbers = (estimator.C, estimator.tol, estimator.max_iter)
+    return bool(
+        all(isinstance(number, int | float) and number > 0 for number in numbers)
+        and estimator.solver in ("newton-cholesky", "newton-cg")
+        and estimator.tol <= 1e-8
+        and estimator.max_iter >= 100
+        and getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
+        and estimator.l1_ratio == 0
+        and estimator.class_weight is None
+        and estimator.dual is False
+        and isinstance(estimator.fit_intercept, bool)
+    )
+
+
+def move_to_minimum(fitted: Estimator, x: Floats, y: Array) -> bool:
+    """Give a fitted logistic regression the weights at its minimum, if it has a clear one."""
+    codes, intercept = np.searchsorted(fitted.classes_, y), fitted.fit_intercept
+    loss = Likelihood.of(
+        Holdout(x, codes, x[:0], y[:0]), len(fitted.classes_), 1 / fitted.C, intercept
+    )
+    weights = loss.by_margin(loss.minimise(np.zeros(loss.observed.size)))[0]
+    if not np.isfinite(weights).all():
+        return False
+    fitted.coef_ = weights[:, : x.shape[1]] / loss.spread
+    if intercept:
+        fitted.intercept_ = weights[:, -1] - fitted.coef_ @ loss.mean
+    return True
+
+
+def _product(stack: Array, matrix: Array) -> Array:
+    """`stack @ matrix` in one call to BLAS, where NumPy would make one for each layer."""
+    return np.asarray(stack.reshape(-1, len(matrix)) @ matrix).reshape(
+        *stack.shape[:2], matrix.shape[1]
+    )
 
 
 def is_curved(variances: Array, rows: int) -> Mask:
