@@ -27,7 +27,7 @@ def _ratio(above: Array, below: Array) -> Array:
 
 
 def _accuracy(y: Array, labels: Array) -> Array:
-    return np.asarray(np.count_nonzero(labels == y, axis=1) / len(y))
+    return np.asarray((labels == y).sum(axis=1, dtype=np.uint32) / len(y))
 
 
 def _recall(y: Array, labels: Array, code: int = 1) -> Array:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement
@@ -11,7 +10,7 @@ import numpy as np
 from scipy.linalg import helmert
 from sklearn.linear_model import LogisticRegression
 
-from featdsl.numerics.arrays import Array, Estimator, Floats, Ints, Mask, centred
+from featdsl.numerics.arrays import Array, Estimator, Floats, Ints, Mask, batches, centred
 from featdsl.numerics.holdout import Holdout
 
 # Of the Newton decrement per row, which is about twice the mean loss still to be gained.
@@ -107,9 +106,8 @@ class Likelihood:
         design = self.rough_design if rough else self.design
         by_margin = self.by_margin(weights).astype(design.dtype)
         sums: Floats = np.zeros(by_margin.shape)
-        step = max(256, CACHE_CELLS * len(design) // max(1, sums.size))
-        for start in range(0, self.rows, step):
-            rows = design[:, start : start + step]
+        for some in batches(self.rows, min(sums.size // len(design), 256), CACHE_CELLS):
+            rows = design[:, some]
             sums += _product(self._chances(by_margin, rows), rows.T)
         slopes = sums / 2 if self.binary else self.contrasts.T @ sums
         slopes += self.penalty * weights.reshape(slopes.shape) - self.observed
@@ -130,21 +128,18 @@ class Likelihood:
     def hessian(self, weights: Floats, rough: bool = False) -> Floats:
         design = self.rough_design if rough else self.design
         chances = self._chances(self.by_margin(weights).astype(design.dtype), design)[0]
+        count, terms = self.observed.shape
+        blocks = np.empty((count, terms, count, terms))
         if self.binary:
-            covariances: Iterable[Array] = (1 - chances**2) / 4
+            weighted = design * np.sqrt((1 - chances**2) / 4)
+            blocks[0, :, 0] = weighted @ weighted.T
         else:
             contrasts = self.contrasts.T.astype(design.dtype)
             means = contrasts @ chances
-            covariances = (
-                contrasts[i] * contrasts[j] @ chances - means[i] * means[j]
-                for i, j in combinations_with_replacement(range(len(means)), 2)
-            )
-        count, terms = self.observed.shape
-        blocks = np.empty((count, terms, count, terms))
-        pairs = combinations_with_replacement(range(count), 2)
-        for (i, j), covariance in zip(pairs, covariances, strict=True):
-            block = design * covariance @ design.T
-            blocks[i, :, j] = blocks[j, :, i] = (block + block.T) / 2
+            for i, j in combinations_with_replacement(range(count), 2):
+                covariance = contrasts[i] * contrasts[j] @ chances - means[i] * means[j]
+                block = design * covariance @ design.T
+                blocks[i, :, j] = blocks[j, :, i] = (block + block.T) / 2
         np.einsum("itit->it", blocks)[...] += self.penalty
         return blocks.reshape(count * terms, -1)
 
@@ -217,9 +212,8 @@ def move_to_minimum(fitted: Estimator, x: Floats, y: Array) -> bool:
 
 def _product(stack: Array, matrix: Array) -> Array:
     """`stack @ matrix` in one call to BLAS, where NumPy would make one for each layer."""
-    return np.asarray(stack.reshape(-1, len(matrix)) @ matrix).reshape(
-        *stack.shape[:2], matrix.shape[1]
-    )
+    product: Array = stack.reshape(-1, len(matrix)) @ matrix
+    return product.reshape(len(stack), -1, matrix.shape[1])
 
 
 def is_curved(variances: Array, rows: int) -> Mask:

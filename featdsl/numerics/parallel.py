@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import copy_context
 from functools import cache
+from multiprocessing import active_children
 from time import perf_counter
 from typing import Any, TypeVar
 
@@ -57,8 +58,6 @@ def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Re
 class Workers:
     """Maps tasks in this process at first, and through joblib when that would finish sooner."""
 
-    _started = False  # joblib keeps its workers between calls, for the whole process.
-
     def __init__(self) -> None:
         self._serial_seconds = 0.0
 
@@ -80,11 +79,12 @@ class Workers:
         seconds = seconds_each * remaining
         if min(cores(), remaining) < 2 or seconds < DISPATCH_SECONDS:
             return False
-        # A caller that has come back often is likely to come back again.
-        return Workers._started or self._serial_seconds + seconds > 2 * STARTUP_SECONDS
+        # joblib keeps its workers for some minutes. Without them, a caller that has come back
+        # often is taken to come back as often again.
+        started = any(child.name.startswith("Loky") for child in active_children())
+        return started or self._serial_seconds + seconds > 2 * STARTUP_SECONDS
 
     def _spread(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-        Workers._started = True
         shares = Parallel(n_jobs=-1, return_as="generator", batch_size=1)(
             delayed(_run_share)(work, tasks[share])
             for share in even_shares(len(tasks), SHARES_PER_CORE * cores())

@@ -95,7 +95,8 @@ class Computed:
         if self.link is Link.LOG_VALUE:
             return np.exp(self.raw[:, 0])
         if self.raw.shape[1] < len(self.classes):
-            return np.asarray(self.classes.take(self.raw[:, 0] > 0))
+            first, second = self.classes
+            return np.asarray(first + (second - first) * (self.raw[:, 0] > 0))
         return np.asarray(self.classes.take(self.raw.argmax(axis=1)))
 
     def probabilities(self) -> Floats:

@@ -46,7 +46,6 @@ def test_workers_give_the_same_scores_and_pass_on_warnings(monkeypatch):
     scorer = subset_scorer(LogisticRegression(max_iter=1), folds(x, y), Metric("neg_log_loss", 2))
     with pytest.warns(ConvergenceWarning):
         serial = scorer(singletons(x))
-    monkeypatch.setattr(Workers, "_started", False)
     monkeypatch.setattr(Workers, "map", Workers._spread)
     with pytest.warns(ConvergenceWarning), parallel_config("loky"):
         np.testing.assert_allclose(scorer(singletons(x)), serial)

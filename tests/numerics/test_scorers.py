@@ -91,6 +91,14 @@ def test_logistic_equals_refitting_at_any_penalty(kind, changes):
     assert_equals_general(logistic(**changes), holdouts, Metric("neg_log_loss", 2), 1e-6)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_logistic_converges_far_from_the_shared_hessian(seed):
+    """With few rows and a weak penalty, one column more or less changes the whole model."""
+    classes = 2 + seed % 3
+    holdouts = folds(*table("plain", classes, rows=40, seed=seed), count=2)
+    assert_equals_general(logistic(C=100), holdouts, Metric("accuracy", classes), 0)
+
+
 @pytest.mark.parametrize("classes", [2, 4])
 def test_stopping_once_labels_are_settled_changes_no_score(classes, monkeypatch):
     x, y = table(classes=classes, rows=600, columns=12)

@@ -11,11 +11,11 @@ from featdsl.numerics.likelihood import CONVERGED, Likelihood
 from featdsl.numerics.scorers.systems import SubsetSystems
 
 MOST_STEPS = 30
-MEMORY = 12
+MEMORY = 6
 # Single precision gives a decrement well enough down to here, per row.
 ROUGH_FLOOR = 1e-11
 # Near enough, and closing in fast enough, for the decrement to measure the distance left.
-NEAR, CONTRACTION, SAFETY = 1e-2, 0.1, 3.0
+NEAR, CONTRACTION, SAFETY = 1e-2, 0.1, 2.0
 
 
 def descend(
@@ -58,7 +58,7 @@ def descend(
         active &= ~done & np.isfinite(decrement)
         if not active.any():
             break
-        rough &= ~(active & (decrement < 100 * ROUGH_FLOOR * rows)).any(axis=1)
+        rough &= ~(active & (decrement < 4 * ROUGH_FLOOR * rows)).any(axis=1)
 
         next_gradient = gradients(trial)
         history.add(-step, next_gradient - gradient)

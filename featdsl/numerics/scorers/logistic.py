@@ -62,13 +62,10 @@ class LogisticScorer(Shortcut):
         self._last_weights[..., self._unknowns(used)] = weights
 
         scores = np.full(weights.shape[:2], np.nan)
-        for index, (fold, found) in enumerate(
-            zip(folds, np.isfinite(weights[..., 0]), strict=True)
-        ):
-            models = fold.by_margin(weights[index, found])
-            scores[index, found] = self.score_weights(
-                index, models, fold.scored_design, Link.LOG_ODDS
-            )
+        for index, fold in enumerate(folds):
+            found = np.isfinite(weights[index, :, 0])
+            models, design = fold.by_margin(weights[index, found]), fold.scored_design
+            scores[index, found] = self.score_weights(index, models, design, Link.LOG_ODDS)
         return scores
 
     def _unknowns(self, terms: Mask) -> Mask:
@@ -96,8 +93,10 @@ class LogisticScorer(Shortcut):
             if systems.inflation.max() < MOST_ROUGH_INFLATION:
                 break
         # Each model starts at the minimum of the quadratic that matches the loss at the anchor.
-        slopes = np.array([fold.gradients(at, rough) for fold, at in places])
-        start = systems.solve(origin[:, np.newaxis] @ hessians - slopes)
+        target = origin[:, np.newaxis] @ hessians
+        if not systems.dropping:  # The anchor is at its minimum only in the terms that it has.
+            target -= np.array([fold.gradients(at, rough) for fold, at in places])
+        start = systems.solve(target)
 
         sound = systems.trusted & is_curved(systems.variances, folds[0].rows)
         active = np.broadcast_to(sound, start.shape[:2])

@@ -35,7 +35,7 @@ class Shortcut(GeneralScorer):
         if len(filled):
             anchor = anchor_of(masks[filled])
             moves = (masks ^ anchor).sum(axis=1).max()
-            width = self.columns * (moves + 1) * max(1, len(self.classes) - 1) ** 2
+            width = self.columns * (moves + 8) * max(1, len(self.classes) - 1) ** 2
             with one_blas_thread(), np.errstate(all="ignore"):
                 for batch in batches(len(filled), len(self.holdouts) * int(width)):
                     scores[filled[batch]] = self.estimate(masks[filled[batch]], anchor).T
