@@ -1,1 +1,37 @@
-"""A declarative feature-engineering language."""
+"""A declarative feature-engineering language that cannot leak and ships what it fitted."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from featdsl.errors import FeatError
+from featdsl.version import __version__
+
+if TYPE_CHECKING:
+    from featdsl.api import check, load, run
+    from featdsl.pipeline.pipeline import Pipeline
+    from featdsl.planner.results import Result, Run
+
+__all__ = ["FeatError", "Pipeline", "Result", "Run", "__version__", "check", "load", "run"]
+
+# Each name is imported on first use, so that `featdsl --help` and worker processes start quickly.
+_HOMES = {
+    "check": "api",
+    "load": "api",
+    "run": "api",
+    "Pipeline": "pipeline.pipeline",
+    "Result": "planner.results",
+    "Run": "planner.results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'featdsl' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"featdsl.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

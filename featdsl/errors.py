@@ -66,6 +66,16 @@ class FeatError(Exception):
         return "\n".join(lines)
 
 
+class WrongType(FeatError):
+    """Values of one type where another is needed. `columns` names the inputs that held text."""
+
+    def __init__(
+        self, cause: str, hint: str | None, span: Span | None = None, columns: Iterable[str] = ()
+    ) -> None:
+        super().__init__(cause, hint, span)
+        self.columns = sorted(columns)
+
+
 class ScriptErrors(FeatError):
     """Several faults found in one reading of a script. It has the fields of the first."""
 
@@ -106,13 +116,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def suggest(word: str, choices: Iterable[str], called: str = "choices") -> str:
-    """A hint for a word that is not among the choices."""
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that a word is probably a slip for."""
     from difflib import get_close_matches
 
     by_folded = {choice.casefold(): choice for choice in choices}
-    if close := get_close_matches(word.casefold(), by_folded, n=1):
-        return f"did you mean `{by_folded[close[0]]}`?"
-    if not by_folded:
-        return f"there are no {called} here"
-    return f"the {called} are {listing(by_folded.values(), most=24)}"
+    close = get_close_matches(word.casefold(), by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
+def suggest(word: str, choices: Iterable[str], called: str = "choices") -> str:
+    """A hint for a word that is not among the choices."""
+    choices = list(dict.fromkeys(choices))
+    if (close := closest(word, choices)) is not None:
+        return f"did you mean `{close}`?"
+    return f"the {called} are {listing(choices, 24)}" if choices else f"there are no {called} here"

@@ -1,0 +1,105 @@
+"""What the terminal shows. Results go to stdout, and all else to stderr."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich.console import Console
+from rich.text import Text
+
+from featdsl.errors import FeatError, ScriptErrors, counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from featdsl.planner.results import Outcome, Run
+    from featdsl.plugin.registry import Registry
+
+out, err = Console(highlight=False), Console(highlight=False, stderr=True)
+
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def literal(text: str, style: str = "") -> Text:
+    """Text from a script or its data, in which neither markup nor escape codes take effect."""
+    return Text(_CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text), style)
+
+
+def tell(message: str, style: str = "dim") -> None:
+    err.print(literal(message, style), soft_wrap=True)
+
+
+def show_text(text: str) -> None:
+    out.print(literal(text), soft_wrap=True)
+
+
+def show_error(error: FeatError) -> None:
+    for each in error.errors if isinstance(error, ScriptErrors) else [error]:
+        text = literal(f"error: {each}")
+        text.highlight_regex(r"^error:|(?m:\^+$)", "bold red")
+        text.highlight_regex(r"(?m)^hint:", "bold cyan")
+        err.print(text, soft_wrap=True)
+
+
+def warn_of_broken_plugins(registry: Registry) -> None:
+    for package, reason in registry.broken.items():
+        tell(f"warning: the plugin `{package}` could not be loaded: {reason}", "yellow")
+
+
+def show_run(run: Run, results_to_stdout: bool) -> None:
+    from featdsl.cli.tables import result_table
+
+    for note in run.notes:
+        tell(note, "")
+    for step in run.steps:
+        err.print(Text(f"{step.line:>3}  ", "dim") + literal(step.text, "bold"), soft_wrap=True)
+        for line in _effects(step):
+            tell(f"     {line}")
+        for note in step.notes:
+            tell(f"     {note}", "yellow")
+        for result in step.results:
+            console = out if results_to_stdout else err
+            console.print(literal(f"\n{result.operator}: {result.title}", "cyan"), soft_wrap=True)
+            console.print(result_table(result, console), "")
+
+
+def _effects(step: Outcome) -> list[str]:
+    effects = {"changed": step.changed, "added": step.added, "removed": step.removed}
+    return [f"{verb} {_some(names)}" for verb, names in effects.items() if names]
+
+
+def _some(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def show_first_rows(frame: pl.DataFrame, called: str) -> None:
+    from featdsl.cli.tables import first_rows
+
+    out.print(f"\n{counted(frame.height, called)}, {counted(frame.width, 'column')}", style="cyan")
+    out.print(first_rows(frame, out))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on stderr, which appears once there is progress to show and leaves no trace."""
+    with ExitStack() as stack:
+        started: list[Any] = []
+
+        def advance(label: str, done: int, total: int) -> None:
+            if not err.is_terminal or err.no_color:
+                return
+            if not started:
+                from rich import progress
+
+                label_column = progress.TextColumn("{task.description}", markup=False)
+                columns = label_column, progress.BarColumn(), progress.MofNCompleteColumn()
+                bar = stack.enter_context(progress.Progress(*columns, console=err, transient=True))
+                started.append((bar, bar.add_task("")))
+            bar, task = started[0]
+            bar.update(task, description=literal(label[:60]).plain, completed=done, total=total)
+
+        yield advance

@@ -1,0 +1,1 @@
+"""Computing statistics and formulas over tables."""

@@ -1,0 +1,49 @@
+"""How an operator asks: it awaits a request, and the planner resumes it with the answer.
+
+There is no event loop. A coroutine yields a list of requests and is sent a list of replies.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Generator
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+Asking = Generator[list["Request[Any]"], list[Any], T]
+
+
+class Request(Generic[T]):
+    def __await__(self) -> Asking[T]:
+        (reply,) = yield [self]
+        return self.accept(reply)
+
+    def accept(self, reply: Any) -> T:
+        answer: T = reply
+        return answer
+
+
+class together(Generic[T]):
+    """Await several requests or coroutines at once, so that one pass over the data serves all."""
+
+    def __init__(self, *awaitables: Awaitable[T]) -> None:
+        self.awaitables = awaitables
+
+    def __await__(self) -> Asking[list[T]]:
+        tasks = [each.__await__() for each in self.awaitables]
+        results: list[Any] = [None] * len(tasks)
+        inbox: dict[int, list[Any] | None] = dict.fromkeys(range(len(tasks)))
+        try:
+            while True:
+                waiting: dict[int, list[Request[Any]]] = {}
+                for index, replies in inbox.items():
+                    try:
+                        waiting[index] = tasks[index].send(replies)
+                    except StopIteration as finished:
+                        results[index] = finished.value
+                if not waiting:
+                    return results
+                answers = iter((yield [each for asked in waiting.values() for each in asked]))
+                inbox = {index: [next(answers) for _ in asked] for index, asked in waiting.items()}
+        finally:
+            for task in tasks:
+                task.close()

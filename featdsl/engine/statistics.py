@@ -1,0 +1,185 @@
+"""The statistics of one column. All are of the training rows, and skip missing values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple, TypeVar
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+
+from featdsl.engine.order import quantiles
+from featdsl.engine.requests import Request
+from featdsl.errors import FeatError
+from featdsl.formulas import Column, Formula, Scalar, Type
+
+T = TypeVar("T")
+
+UNKNOWN = object()  # the reply when a script is rehearsed without its data
+ANY_LEVEL = "\uffff"  # the level in a guess; a name that holds it stands for a family of columns
+
+
+class Statistic(Request[T]):
+    """A summary of some formulas over the training rows."""
+
+    def __init__(self, *formulas: Formula) -> None:
+        self.formulas = formulas
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for statistics that have the same answer on the same rows."""
+        settings = [value for name, value in vars(self).items() if name != "formulas"]
+        return type(self), *[formula.key for formula in self.formulas], *settings
+
+    def summarize(self, *columns: pl.Series) -> Any:
+        """The summary of the formulas' values, or None if they hold nothing to learn from."""
+        raise NotImplementedError
+
+    def finish(self, summary: Any) -> T:
+        answer: T = summary
+        return answer
+
+    def guess(self) -> T:
+        """A harmless answer of the right type, with which to rehearse a script."""
+        raise NotImplementedError
+
+    def accept(self, reply: Any) -> T:
+        if reply is UNKNOWN:
+            return self.guess()
+        if reply is None:
+            x = self.formulas[0]
+            name = f"`{x.name}`" if isinstance(x, Column) else "this column"
+            raise FeatError(
+                f"{name} has no value in any training row, so there is nothing to learn from",
+                "`drop` it, or fill it by `impute with constant`; check any `filter` above too",
+            )
+        return self.finish(reply)
+
+
+def some_value(x: Formula) -> Scalar:
+    """A stand-in for a value of `x`."""
+    values: dict[Type, Scalar] = {
+        Type.BOOL: True,
+        Type.INT: 1,
+        Type.FLOAT: 1.0,
+        Type.TEXT: ANY_LEVEL,
+        Type.DATE: date(2000, 1, 1),
+        Type.DATETIME: datetime(2000, 1, 1, tzinfo=ZoneInfo(x.zone) if x.zone else None),
+    }
+    return values.get(x.type)
+
+
+class Extremes(Statistic[tuple[Any, Any]]):
+    """The least and the greatest value."""
+
+    def summarize(self, *columns: pl.Series) -> tuple[Any, Any] | None:
+        (x,) = columns
+        return None if x.null_count() == len(x) else (x.min(), x.max())
+
+    def guess(self) -> tuple[Any, Any]:
+        value = some_value(self.formulas[0]) or 1.0
+        return value, value
+
+
+class Spread(NamedTuple):
+    size: int
+    mean: float
+    std: float
+
+
+class Moments(Statistic[Spread]):
+    """The count, the mean and the standard deviation, which is exactly 0 for equal values."""
+
+    def summarize(self, *columns: pl.Series) -> Spread | None:
+        x = columns[0].cast(pl.Float64)
+        if not (size := x.count()):
+            return None
+        mean, std = _mean(x), _float(x.std(ddof=0))
+        if not 1e-150 < std < 1e150 or std < 1e-9 * abs(mean):
+            # Squares left the range of a float, or rounding may be all the spread there is.
+            unit = _float((x - mean).abs().max())
+            std = unit and unit * _float(((x - mean) / unit).std(ddof=0))
+        return Spread(size, mean, std)
+
+    def guess(self) -> Spread:
+        return Spread(1, 1.0, 1.0)
+
+
+class Mean(Statistic[float]):
+    def summarize(self, *columns: pl.Series) -> tuple[int, float] | None:
+        (x,) = columns
+        return (x.count(), _mean(x)) if x.null_count() < len(x) else None
+
+    def finish(self, summary: tuple[int, float]) -> float:
+        return summary[1]
+
+    def guess(self) -> float:
+        return 1.0
+
+
+def _mean(x: pl.Series) -> float:
+    mean = _float(x.mean())
+    if not math.isfinite(mean):  # the sum overflowed
+        mean = _float((x / len(x)).mean()) * len(x)
+    if math.isclose(mean, _float(x.first(ignore_nulls=True))):
+        # Equal values must give that very value, or imputing would add a spread of noise.
+        return min(max(mean, _float(x.min())), _float(x.max()))
+    return mean
+
+
+def _float(value: Any) -> float:
+    return float(value)
+
+
+class Quantiles(Statistic[list[float]]):
+    """Exact quantiles, interpolated linearly."""
+
+    def __init__(self, x: Formula, shares: Sequence[float]) -> None:
+        super().__init__(x)
+        self.shares = tuple(shares)
+
+    def summarize(self, *columns: pl.Series) -> list[float] | None:
+        (x,) = columns
+        return quantiles(x, np.array(self.shares)) if x.null_count() < len(x) else None
+
+    def guess(self) -> list[float]:
+        return [1.0 + share for share in self.shares]
+
+
+class Tally(Statistic[tuple[int, list[Scalar]]]):
+    """How many rows meet a condition, and the first few values that another formula has there."""
+
+    EXAMPLES = 6
+
+    def summarize(self, *columns: pl.Series) -> tuple[int, list[Scalar]]:
+        condition, *shown = columns
+        count = int(condition.sum())
+        if not (count and shown):
+            return count, []
+        return count, shown[0].filter(condition).unique().sort().head(self.EXAMPLES).to_list()
+
+    def guess(self) -> tuple[int, list[Scalar]]:
+        return 0, []
+
+
+class Gather(Statistic[list[pl.Series]]):
+    """The values themselves. It needs them all in memory, so prefer any other statistic."""
+
+    def summarize(self, *columns: pl.Series) -> list[pl.Series]:
+        return list(columns)
+
+    def guess(self) -> list[pl.Series]:
+        return [pl.Series([some_value(x)]) for x in self.formulas]
+
+
+class Over(Request[T]):
+    """A statistic of some other rows than the training rows. Only the planner asks for these."""
+
+    def __init__(self, rows: Formula, statistic: Statistic[T]) -> None:
+        self.rows, self.statistic = rows, statistic
+
+    def accept(self, reply: Any) -> T:
+        return self.statistic.accept(reply)

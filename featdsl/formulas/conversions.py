@@ -1,0 +1,27 @@
+"""Turning a value of one type into another."""
+
+from __future__ import annotations
+
+import re
+
+from featdsl.formulas.builder import fn, lookup
+from featdsl.formulas.nodes import Formula
+from featdsl.formulas.types import Kind, Type
+
+_TRUTHS = {"true": True, "t": True, "yes": True, "y": True, "1": True}
+_TRUTHS |= {"false": False, "f": False, "no": False, "n": False, "0": False}
+
+
+def as_kind(x: Formula, wanted: Type, format: str | None = None) -> Formula:
+    """`x` as the kind of `wanted`; missing where it has no such reading."""
+    match wanted.kind:
+        case Kind.TEXT:
+            return fn.text(x)
+        case Kind.NUMERIC:
+            return fn.number(x)
+        case Kind.BOOL:
+            return lookup(fn.lower(fn.trim(fn.text(x))), list(_TRUTHS), list(_TRUTHS.values()))
+    if format is None:
+        return fn.datetime(x) if wanted is Type.DATETIME else fn.date(x)
+    has_time = re.search(r"%[-_0]?[HIklMSTRXcs+]", format)
+    return (fn.datetime if has_time else fn.date)(fn.text(x), format)

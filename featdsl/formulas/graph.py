@@ -1,0 +1,57 @@
+"""Walking and rewriting formulas, with no recursion: a long script makes a deep graph."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from featdsl.formulas.nodes import Call, Column, Formula, Input
+
+
+def walk(roots: Iterable[Formula], stop: Callable[[Formula], bool] | None = None) -> list[Formula]:
+    """Each distinct node once, arguments first, without going below those at which to `stop`."""
+    order: dict[bytes, Formula] = {}
+    stack = [(root, False) for root in reversed(list(roots))]
+    while stack:
+        node, opened = stack.pop()
+        if node.key in order:
+            continue
+        if opened or not node.args or (stop and stop(node)):
+            order[node.key] = node
+        else:
+            stack.append((node, True))
+            stack.extend([(arg, False) for arg in reversed(node.args)])
+    return list(order.values())
+
+
+def count_uses(nodes: Iterable[Formula], roots: Iterable[Formula]) -> Counter[bytes]:
+    return Counter([arg.key for node in nodes for arg in node.args] + [root.key for root in roots])
+
+
+def rewrite(roots: Sequence[Formula], change: Callable[[Formula], Formula]) -> list[Formula]:
+    """The formulas with `change` applied to every node, from the leaves up."""
+    done: dict[bytes, Formula] = {}
+    for node in walk(roots):
+        args = [done[arg.key] for arg in node.args]
+        same = all(new.key == old.key for new, old in zip(args, node.args, strict=True))
+        done[node.key] = change(node if same else node.over(args))
+    return [done[root.key] for root in roots]
+
+
+def inputs_of(roots: Iterable[Formula]) -> list[Input]:
+    return [node for node in walk(roots) if isinstance(node, Input)]
+
+
+def untouched(formula: Formula) -> Input | None:
+    """The input that a formula merely names, if it does no more than that."""
+    while isinstance(formula, Column):
+        formula = formula.args[0]
+    return formula if isinstance(formula, Input) else None
+
+
+def for_replay(roots: Sequence[Formula]) -> list[Formula]:
+    """The formulas as new rows see them: without what only training rows get."""
+    return rewrite(
+        roots,
+        lambda node: node.args[2] if isinstance(node, Call) and node.name == "training" else node,
+    )

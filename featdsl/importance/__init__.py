@@ -1,0 +1,1 @@
+"""The `importance` statement and its built-in methods."""

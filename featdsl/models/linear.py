@@ -1,0 +1,59 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from featdsl.plugin import Model, Task
+
+
+class Logistic(Model):
+    """Logistic regression, solved to convergence unless `solver`, `tol` or `max_iter` is set.
+
+    `l1_ratio=1` is the L1 penalty. With `solver=liblinear`, three or more classes are one-vs-rest.
+    """
+
+    name = "logreg"
+    classifier = "sklearn.linear_model.LogisticRegression"
+
+    def defaults(self, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+        from featdsl.numerics.fitting import CONVERGED_LOGISTIC
+
+        sparse = parameters.get("l1_ratio") or parameters.get("penalty") in ("l1", "elasticnet")
+        solver = {"solver": "saga"} if sparse else {}
+        if parameters.keys() & {"solver", "tol", "max_iter"}:
+            return solver
+        return {"tol": 1e-8, "max_iter": 100_000, **solver} if sparse else CONVERGED_LOGISTIC
+
+    def adapt(self, estimator: Any, x: Any, y: Any) -> Any:
+        from sklearn.multiclass import OneVsRestClassifier
+
+        binary_only = estimator.solver == "liblinear" and len(np.unique(y)) > 2
+        return OneVsRestClassifier(estimator) if binary_only else estimator
+
+
+class Linear(Model):
+    """Ordinary least squares."""
+
+    name = "linear"
+    regressor = "sklearn.linear_model.LinearRegression"
+
+
+class Ridge(Model):
+    """Least squares with an L2 penalty. It takes a target of whole numbers as a quantity."""
+
+    name = "ridge"
+    classifier = "sklearn.linear_model.RidgeClassifier"
+    regressor = "sklearn.linear_model.Ridge"
+
+    @classmethod
+    def implied_task(cls) -> Task:
+        return Task.REGRESSION
+
+
+class Lasso(Model):
+    """Least squares with an L1 penalty."""
+
+    name = "lasso"
+    regressor = "sklearn.linear_model.Lasso"

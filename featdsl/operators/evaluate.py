@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+import numpy as np
+import polars as pl
+
+from featdsl.plugin import Columns, Edits, Examine, Operator, Report, Scoring, Task, TheFeatures
+
+
+class Evaluate(Operator, Scoring):
+    """Score a model on the features as they stand, beside a baseline that ignores them.
+
+    It scores the test rows, or `cv=5` folds of the training rows where there is no split or `cv=`
+    is given. Each fold refits every step above. The baseline predicts the training rows' class
+    shares, or their mean.
+    """
+
+    name = "evaluate"
+    takes_columns = False
+    only_reports = True
+    examples = ("keep n; evaluate model=tree cv=2",)
+
+    async def fit(self, columns: Columns) -> Edits:
+        study = await Examine(await TheFeatures(), self, refit_all=True)
+        from sklearn.dummy import DummyClassifier, DummyRegressor
+
+        dummy = DummyClassifier if study.target.task is Task.CLASSIFICATION else DummyRegressor
+        scores, baselines = [], []
+        for fitted, holdout in zip(study.fits, study.holdouts, strict=True):
+            scores.append(study.metric.score(fitted, holdout))
+            baselines.append(study.metric.score(dummy().fit(holdout.x_fit, holdout.y_fit), holdout))
+        row = {
+            "metric": study.metric.name,
+            "score": np.mean(scores),
+            "std": np.std(scores) if study.on == "folds" else None,
+            "baseline": np.mean(baselines),
+            "on": study.on,
+        }
+        table = pl.DataFrame([row], schema_overrides={"std": pl.Float64})
+        return [Report(table, study.provenance, "scores")]

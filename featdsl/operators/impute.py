@@ -1,0 +1,94 @@
+from __future__ import annotations
+
+from typing import Literal
+
+from featdsl.formulas import Operand, spell
+from featdsl.plugin import (
+    LEVELS,
+    NUMBERS,
+    Add,
+    Column,
+    Columns,
+    Edits,
+    FeatError,
+    Formula,
+    GroupMedians,
+    GroupMoments,
+    Kind,
+    Level,
+    Mean,
+    Mode,
+    OneToOne,
+    Quantiles,
+    Replace,
+    Type,
+    mode_of,
+    together,
+)
+
+
+class Impute(OneToOne):
+    """Fill missing values.
+
+    A tied `mode` is the smallest. `constant` takes `value=`, and else fills with 0, `false` or
+    "missing". With `by=`, each group has its own fill, and a group that training lacks, or has no
+    value for, gets the overall one. `indicator` adds `x_was_missing`.
+    """
+
+    name = "impute"
+    examples = (
+        "impute x, n with mean indicator",
+        "impute x with median by=color",
+        "impute color, x with mode by=size",
+        "impute color with constant value=unknown",
+    )
+    method: Literal["mean", "median", "mode", "constant"] = "mean"
+    value: Level | None = None
+    by: Columns = ()
+    indicator: bool = False
+
+    def __post_init__(self) -> None:
+        if self.value is not None and self.method != "constant":
+            raise FeatError(f"`{self.method}` takes no `value=`", "write `with constant value=...`")
+        if self.by and self.method == "constant":
+            raise FeatError("a constant is the same in every group", "remove `by=`")
+
+    @property
+    def takes(self) -> frozenset[Kind]:
+        return NUMBERS if self.method in ("mean", "median") else LEVELS
+
+    @property
+    def picks(self) -> frozenset[Kind]:
+        if self.method == "constant" and self.value is None:
+            return LEVELS - {Kind.DATE}
+        if self.method == "constant":
+            kinds = {bool: Kind.BOOL, str: Kind.TEXT}
+            return frozenset([kinds.get(type(self.value), Kind.NUMERIC)])
+        return super().picks
+
+    async def fit_column(self, x: Column) -> Edits:
+        fills = await together(*([self._by_group(x)] if self.by else []), self._overall(x))
+        filled: Formula = x
+        for fill in fills:
+            filled = filled.fill_missing(fill)
+        marker = Add(f"{x.name}_was_missing", x.is_missing(), x, indicator=True)
+        return [Replace(x, filled, same_units=True), *([marker] if self.indicator else [])]
+
+    async def _overall(self, x: Column) -> Operand:
+        match self.method:
+            case "mean":
+                return await Mean(x)
+            case "median":
+                return (await Quantiles(x, [0.5]))[0]
+            case "mode":
+                return await mode_of(x)
+        if self.value is not None:
+            return spell(self.value) if x.type is Type.TEXT else self.value
+        if x.type.kind is Kind.DATE:
+            raise FeatError(f"`{x.name}` needs a date to fill with", 'add `value="2024-01-31"`')
+        return "missing" if x.type is Type.TEXT else False if x.type is Type.BOOL else 0
+
+    async def _by_group(self, x: Column) -> Operand:
+        statistic = {"mean": GroupMoments, "median": GroupMedians, "mode": Mode}[self.method]
+        groups = await statistic(x, self.by)
+        return groups.lookup(groups[self.method])

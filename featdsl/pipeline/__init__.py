@@ -1,0 +1,1 @@
+"""The fitted result of a script: formulas to replay, invert, explain and save."""

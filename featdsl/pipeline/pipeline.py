@@ -1,0 +1,86 @@
+"""The fitted pipeline, as users hold it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from featdsl.engine.lazy import query
+from featdsl.engine.outputs import Output
+from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER
+from featdsl.engine.table import Table
+from featdsl.formulas import Input
+from featdsl.io.frames import Data, as_frame, is_pandas, to_pandas
+from featdsl.io.writing import replacing
+from featdsl.pipeline.explaining import explain
+from featdsl.pipeline.fitted import Fitted, Program
+from featdsl.pipeline.replay import bind_inputs
+from featdsl.pipeline.running import Replayed, replay
+from featdsl.pipeline.saving import encode
+
+
+class Pipeline:
+    """What a script learned. `featdsl.run` makes one, and `featdsl.load` reads one back."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self.fitted = fitted
+
+    @property
+    def columns(self) -> list[str]:
+        """The output columns, in order."""
+        return [output.name for output in self.fitted.program.outputs]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that new data must have."""
+        return [each.name for each in self.fitted.unlabelled.inputs]
+
+    def transform(self, data: Data) -> Any:
+        """The features for new rows, in the kind of frame that came in; Polars for a path."""
+        if isinstance(data, pl.LazyFrame):
+            program, binding = self.fitted.program_for(data.collect_schema())
+            return query(binding.lazy(data), program.outputs, program.rows, program.checks)
+        return _like(data, replay(self.fitted, Table(as_frame(data)), only_fatal=True))
+
+    def inverse_transform(self, frame: Data) -> Any:
+        """The frame with each invertible column that it holds put back in its original units."""
+        lazy = frame if isinstance(frame, pl.LazyFrame) else as_frame(frame).lazy()
+        schema = lazy.collect_schema()
+        inverses = {name: each for name, each in self.fitted.inverses.items() if name in schema}
+        binding = bind_inputs(list(inverses.values()), schema)
+        restored = dict(zip(inverses, binding.formulas, strict=True))
+        outputs = [
+            Output(name, restored[name], inverses[name].type.dtype(inverses[name].zone))
+            if name in restored
+            else Output(name, Input(name, dtype), dtype)
+            for name, dtype in schema.items()
+        ]
+        if isinstance(frame, pl.LazyFrame):
+            return query(binding.lazy(frame), outputs, EVERY_ROW, [])
+        table = Table(lazy.collect()).converted(binding.conversions)
+        return _like(frame, Replayed(table, Program(outputs)))
+
+    def explain(self) -> str:
+        """Each output as formulas with the learned values in them."""
+        return explain(self.fitted)
+
+    def save(self, path: str | Path) -> None:
+        """Write the pipeline as JSON. A failure leaves any existing file as it was."""
+        content = encode(self.fitted)
+        with replacing(Path(path)) as temporary:
+            temporary.write_bytes(content)
+
+    def __repr__(self) -> str:
+        return f"<Pipeline: {len(self.inputs)} inputs, {len(self.columns)} outputs>"
+
+
+def _like(data: Data, replayed: Replayed) -> Any:
+    frame = replayed.frame()
+    if not is_pandas(data):
+        return frame
+    if frame.height == len(data):
+        return to_pandas(frame, data.index)
+    numbers = replayed.table.frame([Output("row", ROW_NUMBER, pl.Int64())], replayed.program.rows)
+    return to_pandas(frame, data.index[numbers["row"].to_numpy()])

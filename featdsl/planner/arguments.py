@@ -1,0 +1,80 @@
+"""Resolving the columns and formulas among a statement's options."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from featdsl.errors import FeatError, WrongType, located
+from featdsl.formulas import Array, Formula, Literal, Type, call
+from featdsl.formulas.types import common_type
+from featdsl.planner.binding import Bound, Selector
+from featdsl.planner.scope import Scope
+from featdsl.planner.selectors import select
+from featdsl.syntax import tree as ast
+
+
+def instantiate(bound: Bound, scope: Scope) -> Any:
+    return bound.owner(**{name: _resolve(value, scope) for name, value in bound.arguments.items()})
+
+
+def _resolve(value: Any, scope: Scope) -> Any:
+    match value:
+        case Bound():
+            return instantiate(value, scope)
+        case Selector():
+            return [field.column for field in select(value, scope)]
+        case ast.Embedded():
+            return to_formula(value.formula, scope)
+    return value
+
+
+def to_formula(root: ast.Node, scope: Scope) -> Formula:
+    # A sum of a thousand terms is a tree a thousand deep, so there is no recursion here.
+    order, stack = [], [root]
+    while stack:
+        order.append(node := stack.pop())
+        stack.extend(node.args if isinstance(node, ast.Operation) else ())
+    built: dict[int, Formula] = {}
+    for node in reversed(order):
+        with located(node.span):
+            if isinstance(node, ast.Operation):
+                built[id(node)] = _operation(node.name, [built[id(arg)] for arg in node.args])
+            else:
+                built[id(node)] = _leaf(node, scope)
+    if isinstance(built[id(root)], Array):
+        raise FeatError("a list cannot stand alone", "use it with `in`: `x in [1, 2]`", root.span)
+    return built[id(root)]
+
+
+def _leaf(node: ast.Node, scope: Scope) -> Formula:
+    match node:
+        case ast.Word():
+            try:
+                return scope.find(node.text).column
+            except FeatError as error:
+                if node.text.lower() in ("true", "false", "none", "null", "nan"):
+                    error.hint = "the constants are `true`, `false` and `null`"
+                elif error.hint and error.hint.startswith("the columns"):
+                    error.hint += f'; text goes in quotes, as in "{node.text}"'
+                raise
+        case ast.Constant():
+            return Literal(node.value)
+        case ast.Sequence() if all(isinstance(item, ast.Constant) for item in node.items):
+            values = [item.value for item in node.items if isinstance(item, ast.Constant)]
+            if common_type([Type.ANY, *(Literal(value).type for value in values)]):
+                return Array(values)
+    raise FeatError("a list holds plain values of one type", 'write `[1, 2]` or `["a", "b"]`')
+
+
+def _operation(name: str, args: list[Formula]) -> Formula:
+    if name in ("==", "!=") and any(isinstance(a, Literal) and a.value is None for a in args):
+        raise FeatError("a comparison with `null` is always missing", "write `is_missing(x)`")
+    if name == "training":
+        raise FeatError("there is no function `training`", "`featdsl ops derive` lists them")
+    if name == "concat":
+        args = [arg if arg.type is Type.TEXT else call("text", arg) for arg in args]
+    try:
+        return call(name, *args)
+    except FeatError as error:
+        texts = [each for arg in args if arg.type is Type.TEXT for each in arg.origins]
+        raise WrongType(error.cause, error.hint, columns=texts) from None

@@ -1,0 +1,153 @@
+"""From a finished fit to its pipeline, and to the account of what it did."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from featdsl.engine.outputs import Output
+from featdsl.engine.rows import EVERY_ROW
+from featdsl.engine.statistics import Tally
+from featdsl.engine.table import Query, computed
+from featdsl.errors import FeatError, counted, listing
+from featdsl.formulas import Formula, Input
+from featdsl.formulas.graph import for_replay, walk
+from featdsl.formulas.nodes import Opaque
+from featdsl.formulas.routines import Routine
+from featdsl.pipeline.fitted import Fitted, Program
+from featdsl.pipeline.pipeline import Pipeline
+from featdsl.pipeline.running import Replayed, replay
+from featdsl.planner.declarations import Split
+from featdsl.planner.editing import Record
+from featdsl.planner.fitting import Fitter, Job
+from featdsl.planner.results import Outcome, Result, Run
+from featdsl.planner.scope import Field, Role, Rows, undone
+
+
+def fit_script(job: Job) -> Run:
+    fitter = Fitter(job)
+    try:
+        fitter.fit(job.script.steps)
+    except FeatError:
+        _run_checks(fitter, only_fatal=True)  # a value that would not convert may be the cause
+        raise
+    scope, table = fitter.scope, job.table
+    if not scope.outputs:
+        raise FeatError("the script leaves no columns", "check `keep` and `drop`")
+    notes = _describe_target(fitter)
+    outputs = [Output(field.name, field.column, field.dtype) for field in scope.outputs]
+    rows = scope.rows
+    _run_checks(fitter, along_with=[rows.training, *computed(outputs)])
+    fitted = _fitted(fitter, outputs)
+    test = None if rows.test is None else Replayed(table, Program(outputs, rows.test))
+    if job.test_table is not None:
+        test = replay(fitted, job.test_table, rows="test row")
+        notes += test.notes
+    training = Replayed(table, Program(outputs, rows.training))
+    return Run(Pipeline(fitted), [_outcome(each) for each in fitter.records], notes, training, test)
+
+
+def _describe_target(fitter: Fitter) -> list[str]:
+    scope = fitter.scope
+    if (target := scope.with_role(Role.TARGET)) is None:
+        return []
+    try:
+        task = fitter.decide_task() or "task not settled"
+    except FeatError:
+        task = "no values"
+    notes = [f"target `{target.name}`: {task}"]
+    if withheld := [field.name for field in scope.fields.values() if scope.is_withheld(field)]:
+        notes.append(f"left out, since they would give the target away: {listing(withheld)}")
+    return notes
+
+
+def _run_checks(
+    fitter: Fitter, only_fatal: bool = False, along_with: Sequence[Formula] = ()
+) -> None:
+    """Count in one pass the rows that each statement dropped or found fault with."""
+    records = fitter.records
+    afterwards = [each.rows for each in records[1:]] + [fitter.scope.rows]
+    checks = [
+        (record, check)
+        for record in records
+        for check, _ in record.checks
+        if check.fatal or not only_fatal
+    ]
+    queries: list[Query] = [
+        (Tally(*check.formulas), record.rows.either) for record, check in checks
+    ]
+    counts = (
+        []
+        if only_fatal
+        else [
+            (record, words, (Tally(condition), rows))
+            for record, after in zip(records, afterwards, strict=True)
+            for words, condition, rows in _row_counts(record, after)
+        ]
+    )
+    queries += [query for *_, query in counts]
+    table = fitter.job.table
+    table.prepare([*along_with, *(x for tally, rows in queries for x in (rows, *tally.formulas))])
+    tallies = iter(table.answer(queries))
+    for record, check in checks:
+        if verdict := check.verdict(*next(tallies)):
+            record.notes.append(verdict)
+    for (record, words, _), (count, _) in zip(counts, tallies, strict=True):
+        if count or "missing" not in words:
+            record.notes.append(words.format(counted(count, "row")))
+
+
+def _row_counts(record: Record, after: Rows) -> list[tuple[str, Formula, Formula]]:
+    if record.step.operator is Split and after.test is not None:
+        return [
+            ("{} to train on", EVERY_ROW, after.training),
+            ("{} to test on", EVERY_ROW, after.test),
+        ]
+    everywhere = after.kept.key != record.rows.kept.key
+    rows = record.rows.either if everywhere else record.rows.training
+    dropped = "dropped {}" if everywhere else "dropped {} from training"
+    return [
+        count
+        for condition in record.conditions
+        for count in (
+            (dropped, ~condition, rows),
+            (dropped + " where the condition is missing", condition.is_missing(), rows),
+        )
+    ]
+
+
+def _fitted(fitter: Fitter, outputs: Sequence[Output]) -> Fitted:
+    scope, registry = fitter.scope, fitter.script.registry
+    live = {node.key for node in walk(Program(outputs, scope.rows.replayed).formulas)}
+    checks = [
+        replace(check, span=None)
+        for record in fitter.records
+        for check, guarded in record.checks
+        if any(column.key in live for column in guarded)
+    ]
+    program = Program(outputs, scope.rows.replayed, checks)
+    program = program.over(for_replay(program.formulas))
+    routines = {node.routine.name for node in walk(program.formulas) if isinstance(node, Opaque)}
+    packages = sorted({registry.entry(name, Routine).package for name in routines})
+    return Fitted(
+        script=fitter.script.source.text,
+        program=program,
+        inverses={each.name: _inverse(each) for each in scope.outputs if each.history},
+        roles={field.name: field.role.value for field in scope.outputs if field.role},
+        task=fitter.task and fitter.task.value,
+        packages={package: registry.versions[package] for package in packages},
+    )
+
+
+def _inverse(field: Field) -> Formula:
+    return undone(Input(field.name, field.dtype), field.history)
+
+
+def _outcome(record: Record) -> Outcome:
+    step = record.step
+    results = [
+        Result(step.line, step.operator.name, each.table, each.title, each.kind, each.details)
+        for each in record.reports
+    ]
+    changed, added = ([x.name for x in columns] for columns in (record.changed, record.added))
+    return Outcome(step.line, step.span.text, changed, added, record.removed, record.notes, results)

@@ -1,0 +1,70 @@
+"""The rows that scikit-learn's splitters pick, without the second that it takes to import them."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from featdsl.numerics.arrays import Ints
+
+
+def count_test_rows(count: int, share: float) -> int:
+    return math.ceil(share * count)
+
+
+def shuffled_split(count: int, share: float, seed: int) -> tuple[Ints, Ints]:
+    """Training and test places, as `train_test_split` gives them."""
+    test, train = np.split(
+        np.random.RandomState(seed).permutation(count), [count_test_rows(count, share)]
+    )
+    return train, test
+
+
+def stratified_split(classes: Ints, share: float, seed: int) -> tuple[Ints, Ints]:
+    """The same with `stratify=`, for class codes from 0."""
+    random, sizes = np.random.RandomState(seed), np.bincount(classes)
+    in_train = _apportion(sizes, len(classes) - count_test_rows(len(classes), share), random)
+    _apportion(sizes - in_train, len(classes) - in_train.sum(), random)  # for the draws it uses up
+    parts = [
+        np.split(each[random.permutation(len(each))], [cut])
+        for each, cut in zip(_members(classes), in_train, strict=True)
+    ]
+    train, test = (np.concatenate(side) for side in zip(*parts, strict=True))
+    return random.permutation(train), random.permutation(test)
+
+
+def _apportion(sizes: Ints, total: int, random: np.random.RandomState) -> Ints:
+    """Whole shares of `total`, by largest remainder, with ties drawn by lot."""
+    exact = sizes / sizes.sum() * total
+    shares: Ints = np.floor(exact).astype(np.intp)
+    remainders = exact - shares
+    for remainder in np.unique(remainders)[::-1]:
+        if (left := total - shares.sum()) <= 0:
+            break
+        tied = np.flatnonzero(remainders == remainder)
+        shares[random.choice(tied, min(len(tied), left), replace=False)] += 1
+    return shares
+
+
+def shuffled_folds(count: int, folds: int, seed: int) -> Ints:
+    """The fold of each place, as `KFold(shuffle=True)` deals them."""
+    sizes = count // folds + (np.arange(folds) < count % folds)
+    dealt = np.empty(count, dtype=np.int32)
+    dealt[np.random.RandomState(seed).permutation(count)] = np.repeat(np.arange(folds), sizes)
+    return dealt
+
+
+def stratified_folds(classes: Ints, folds: int, seed: int) -> Ints:
+    """The same for `StratifiedKFold`, which takes classes in order of appearance."""
+    random, dealt, start = np.random.RandomState(seed), np.empty(len(classes), np.int32), 0
+    for places in sorted(filter(len, _members(classes)), key=lambda each: each[0]):
+        sizes = np.bincount(np.arange(start, start + len(places)) % folds, minlength=folds)
+        dealt[places] = random.permutation(np.repeat(np.arange(folds), sizes))
+        start += len(places)
+    return dealt
+
+
+def _members(classes: Ints) -> list[Ints]:
+    narrow = classes.astype(np.min_scalar_type(classes.max()))  # small integers sort by radix
+    return np.split(np.argsort(narrow, kind="stable"), np.bincount(classes).cumsum()[:-1])

@@ -1,0 +1,58 @@
+"""The contract of a model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Any, ClassVar
+
+from featdsl.errors import FeatError, suggest
+from featdsl.plugin.options import Options
+from featdsl.plugin.questions import Task
+
+
+class Model(Options):
+    """A family of scikit-learn estimators, which scripts name as `model=NAME(parameters)`.
+
+    `classifier` and `regressor` are import paths, so that nothing heavy loads until it is used.
+    """
+
+    classifier: ClassVar[str | None] = None
+    regressor: ClassVar[str | None] = None
+    trusted_types: ClassVar[Sequence[str]] = ()  # what skops may rebuild when a pipeline loads
+
+    @classmethod
+    def implied_task(cls) -> Task | None:
+        """The task that naming this model settles, where the target leaves it open."""
+        if cls.classifier and cls.regressor:
+            return None
+        return Task.CLASSIFICATION if cls.classifier else Task.REGRESSION
+
+    def estimator(self, task: Task, parameters: Mapping[str, Any], seed: int) -> Any:
+        """An unfitted estimator. `seed` fills `random_state` unless the script sets that."""
+        path = self.classifier if task is Task.CLASSIFICATION else self.regressor
+        if path is None:
+            raise FeatError(
+                f"`{self.name}` does not do {task}",
+                "choose another model, or set the task: `target NAME task=...`",
+            )
+        module, _, name = path.rpartition(".")
+        estimator = getattr(import_module(module), name)()
+        known = estimator.get_params()
+        for parameter in parameters:
+            if not self.accepts(parameter, known):
+                hint = suggest(parameter, known, "parameters")
+                raise FeatError(f"`{self.name}` has no parameter `{parameter}`", hint)
+        seeded = {"random_state": seed} if "random_state" in known else {}
+        return estimator.set_params(**{**seeded, **self.defaults(parameters), **parameters})
+
+    def accepts(self, parameter: str, known: Mapping[str, Any]) -> bool:
+        return parameter in known
+
+    def defaults(self, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Parameters to set beneath those that the script gives."""
+        return {}
+
+    def adapt(self, estimator: Any, x: Any, y: Any) -> Any:
+        """The estimator to use on these training rows, where that depends on them."""
+        return estimator

@@ -1,0 +1,105 @@
+"""Everything that the installed plugins provide, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any, TypeVar
+
+import pluggy
+
+from featdsl.errors import FeatError, listing, suggest
+from featdsl.formulas import Routine
+from featdsl.plugin import hooks
+from featdsl.plugin.methods import ImportanceMethod, SelectionMethod
+from featdsl.plugin.models import Model
+from featdsl.plugin.operators import Operator
+
+T = TypeVar("T")
+
+KINDS: dict[type, tuple[str, str]] = {
+    Operator: ("featdsl_operators", "operator"),
+    SelectionMethod: ("featdsl_selection_methods", "selection method"),
+    ImportanceMethod: ("featdsl_importance_methods", "importance method"),
+    Model: ("featdsl_models", "model"),
+    Routine: ("featdsl_routines", "routine"),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: type
+    provided: Any
+    package: str
+
+    @property
+    def name(self) -> str:
+        return str(self.provided.name)
+
+    @property
+    def called(self) -> str:
+        return KINDS[self.kind][1]
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.versions: dict[str, str] = {}
+        self.broken: dict[str, str] = {}  # why each such package could not be loaded
+        self._entries: dict[str, list[Entry]] = {}
+        self._manager = pluggy.PluginManager("featdsl")
+        self._manager.add_hookspecs(hooks)
+
+    def add(self, package: str, version: str, load: Callable[[], object]) -> None:
+        """Register a plugin. One that fails is recorded, and harms no other."""
+        self.versions[package] = version
+        try:
+            plugin = load()
+            self._manager.register(plugin)
+            entries = list(self._provided_by(plugin, package))
+        except Exception as error:
+            self.broken[package] = f"{type(error).__name__}: {error}"
+        else:
+            for entry in entries:
+                self._entries.setdefault(entry.name, []).append(entry)
+
+    def add_installed(self) -> None:
+        for point in entry_points(group="featdsl"):
+            assert point.dist
+            self.add(point.dist.name, point.dist.version, point.load)
+
+    def entries(self, *kinds: type) -> list[Entry]:
+        every = [entry for alike in self._entries.values() for entry in alike]
+        return [entry for entry in every if entry.kind in (kinds or KINDS)]
+
+    def entry(self, name: str, *kinds: type) -> Entry:
+        found = [entry for entry in self._entries.get(name, []) if entry.kind in kinds]
+        called = KINDS[kinds[0]][1]
+        if len(found) > 1:
+            packages = listing(entry.package for entry in found)
+            raise FeatError(
+                f"the {called} `{name}` is defined by each of {packages}", "uninstall one"
+            )
+        if not found:
+            hint = suggest(name, [entry.name for entry in self.entries(*kinds)], f"{called}s")
+            for package, reason in self.broken.items():
+                hint += f"\nthe plugin `{package}` could not be loaded: {reason}"
+            raise FeatError(f"there is no {called} `{name}`", hint)
+        return found[0]
+
+    def find(self, name: str, kind: type[T]) -> type[T]:
+        provided: type[T] = self.entry(name, kind).provided
+        return provided
+
+    def _provided_by(self, plugin: object, package: str) -> Iterator[Entry]:
+        others = self._manager.get_plugins() - {plugin}
+        for kind, (hook, called) in KINDS.items():
+            for provided in self._manager.subset_hook_caller(hook, others)():
+                for each in provided:
+                    if not (isinstance(each, type) and issubclass(each, kind)):
+                        raise TypeError(
+                            f"{hook} gave {each!r}, which is not a {kind.__name__} class"
+                        )
+                    if not isinstance(getattr(each, "name", None), str):
+                        raise TypeError(f"the {called} {each.__name__} has no `name`")
+                    yield Entry(kind, each, package)

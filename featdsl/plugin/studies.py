@@ -1,0 +1,110 @@
+"""A study: the features, the target and a model, ready to be fitted and scored honestly."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeVar
+
+from msgspec import Meta
+
+from featdsl.engine.requests import Request
+from featdsl.formulas import Column
+from featdsl.numerics.arrays import Array, Estimator, Floats, Progress
+from featdsl.numerics.holdout import Holdout
+from featdsl.plugin.options import Invocation, Options, Seed
+from featdsl.plugin.questions import Target
+
+if TYPE_CHECKING:
+    from featdsl.numerics.metrics import Metric
+
+T = TypeVar("T")
+Scored = Literal["test", "folds", "train"]
+
+
+class Study(Protocol):
+    """Everything here is computed when first used, and shared between statements."""
+
+    @property
+    def features(self) -> Sequence[Column]:
+        """The columns under study, in the order of every matrix."""
+
+    @property
+    def sources(self) -> Sequence[str]:
+        """For each feature, the column that it was made from."""
+
+    @property
+    def seed(self) -> int: ...
+
+    @property
+    def target(self) -> Target: ...
+
+    @property
+    def x(self) -> Floats:
+        """The training rows that have a target. Missing values are NaN."""
+
+    @property
+    def y(self) -> Array:
+        """Their targets: numbers, or places in `target.classes`."""
+
+    @property
+    def model_name(self) -> str: ...
+
+    @property
+    def estimator(self) -> Estimator:
+        """The model, unfitted."""
+
+    @property
+    def fitted(self) -> Estimator:
+        """The model, fitted on `x` and `y`."""
+
+    @property
+    def metric(self) -> Metric: ...
+
+    @property
+    def on(self) -> Scored:
+        """Which rows are scored."""
+
+    @property
+    def holdouts(self) -> Sequence[Holdout]:
+        """The rows to fit and to score on: one pair, or one for each fold."""
+
+    @property
+    def fits(self) -> Sequence[Estimator]:
+        """The model, fitted for each of the holdouts."""
+
+    @property
+    def provenance(self) -> str:
+        """In words, the model and the rows behind whatever has been used so far."""
+
+    @property
+    def progress(self) -> Progress: ...
+
+    def ask(self, request: Awaitable[T]) -> T:
+        """The answer to a statistic."""
+
+    def note(self, text: str) -> None:
+        """Tell the user something, once."""
+
+
+class Scoring(Options):
+    """The options that every statement which scores a model shares."""
+
+    model: Invocation | None = None
+    metric: str | None = None
+    on: Scored | None = None
+    cv: Annotated[int, Meta(ge=2)] | None = None
+    seed: Seed = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Examine(Request[Study]):
+    """Ask for a study. A rehearsal checks what it can of this, and goes no further."""
+
+    features: Sequence[Column]
+    scoring: Scoring
+    needs_target: bool = True
+    needs_model: bool = True
+    default_model: str | None = None
+    selecting: bool = False  # the test rows stay out of sight
+    refit_all: bool = False  # folds refit every step above, not just those that read the target

@@ -1,0 +1,1 @@
+"""The `select` statement and its built-in methods."""

@@ -1,0 +1,74 @@
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics.pairwise import haversine_distances
+
+import featdsl
+from featdsl import builtin
+from featdsl.plugin import Add, ColumnOperator, Routine, Type, apply_routine, hookimpl
+from featdsl.plugin.registry import Registry
+from tests.helpers import failure
+
+DATA = pl.DataFrame({"word": ["ab", None]})
+
+
+class Reverse(Routine, frozen=True):
+    name = "reverse"
+    types = (Type.TEXT,)
+    suffix: str
+
+    def apply(self, *columns):
+        return [columns[0].str.reverse() + self.suffix]
+
+
+class Mirror(ColumnOperator):
+    name = "mirror"
+
+    async def fit_column(self, x):
+        return [Add(f"{x.name}_mirrored", apply_routine(Reverse("!"), [x])[0])]
+
+
+def mirror_plugin():
+    return type(
+        "Plugin",
+        (),
+        {
+            "featdsl_operators": staticmethod(hookimpl(lambda: [Mirror])),
+            "featdsl_routines": staticmethod(hookimpl(lambda: [Reverse])),
+        },
+    )
+
+
+def registry(**plugins):
+    made = Registry()
+    for package, load in {"featdsl": lambda: builtin, **plugins}.items():
+        made.add(package, "1.0", load)
+    return made
+
+
+def test_distance_equals_scikit_learns_haversine():
+    cities = pl.DataFrame({"lat": [51.5, -33.87, -48.85], "lon": [-0.12, 151.21, -177.65]})
+    run = featdsl.run("distance lat, lon to=[48.85, 2.35]", cities)
+    expected = haversine_distances(np.radians(cities.to_numpy()), np.radians([[48.85, 2.35]]))
+    np.testing.assert_allclose(run.train["distance_km"], expected[:, 0] * 6371.0088)
+
+
+def test_a_routine_is_saved_with_its_state_and_needs_its_package(tmp_path):
+    mirrors, path = registry(mirrors=mirror_plugin), tmp_path / "pipeline.json"
+    featdsl.run("mirror word", DATA, registry=mirrors).pipeline.save(path)
+    assert featdsl.load(path, registry=mirrors).transform(DATA)[:, 1].to_list() == ["ba!", None]
+    with pytest.raises(featdsl.FeatError, match="plugin `mirrors`, which is not installed"):
+        featdsl.load(path)
+
+
+def test_a_clash_names_both_packages():
+    clashing = registry(one=mirror_plugin, two=mirror_plugin)
+    assert "`one`, `two`" in failure("mirror word", DATA, registry=clashing).cause
+
+
+def test_a_broken_plugin_stops_only_the_scripts_that_use_it():
+    broken = registry(mirrors=lambda: SimpleNamespace().missing)
+    assert featdsl.run("onehot word", DATA, registry=broken).train.width == 2
+    assert "`mirrors` could not be loaded" in failure("mirror word", DATA, registry=broken).hint
