@@ -2,65 +2,41 @@
 
 from __future__ import annotations
 
-from featdsl.importance import embedded
+from collections.abc import Sequence
+
+from featdsl import importance, models, operators, selection
 from featdsl.importance.statement import ImportanceStatement
-from featdsl.models import instances, linear, trees
-from featdsl.operators import evaluate, impute, levels, profile, rows, scale, shaping
 from featdsl.planner.declarations import DECLARATIONS
-from featdsl.plugin import ImportanceMethod, Model, Operator, SelectionMethod, hookimpl
-from featdsl.selection import searches
+from featdsl.plugin import ImportanceMethod, Model, Operator, Routine, SelectionMethod, hookimpl
 from featdsl.selection.statement import Select
 
 
 @hookimpl
-def featdsl_operators() -> list[type[Operator]]:
+def featdsl_operators() -> Sequence[type[Operator]]:
     return [
         *DECLARATIONS,
-        impute.Impute,
-        rows.DropMissing,
-        rows.Filter,
-        rows.Dedupe,
-        levels.OneHot,
-        levels.Ordinal,
-        scale.Scale,
-        shaping.Derive,
-        shaping.KeepColumns,
-        shaping.DropColumns,
-        shaping.RenameColumn,
-        shaping.Cast,
-        profile.Profile,
+        *operators.OPERATORS,
         Select,
         ImportanceStatement,
-        evaluate.Evaluate,
+        *importance.OPERATORS,
     ]
 
 
 @hookimpl
-def featdsl_importance_methods() -> list[type[ImportanceMethod]]:
-    return [
-        embedded.MeanDecreaseInImpurity,
-    ]
+def featdsl_importance_methods() -> Sequence[type[ImportanceMethod]]:
+    return importance.METHODS
 
 
 @hookimpl
-def featdsl_selection_methods() -> list[type[SelectionMethod]]:
-    return [
-        searches.Backward,
-    ]
+def featdsl_selection_methods() -> Sequence[type[SelectionMethod]]:
+    return selection.METHODS
 
 
 @hookimpl
-def featdsl_models() -> list[type[Model]]:
-    return [
-        linear.Logistic,
-        linear.Linear,
-        linear.Ridge,
-        linear.Lasso,
-        trees.Tree,
-        trees.RandomForest,
-        trees.ExtraTrees,
-        trees.GradientBoosting,
-        trees.HistogramBoosting,
-        instances.Neighbours,
-        instances.SupportVectors,
-    ]
+def featdsl_models() -> Sequence[type[Model]]:
+    return models.MODELS
+
+
+@hookimpl
+def featdsl_routines() -> Sequence[type[Routine]]:
+    return operators.ROUTINES

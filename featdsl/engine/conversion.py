@@ -15,6 +15,7 @@ def convert(column: pl.Series, dtype: pl.DataType, name: str) -> pl.Series:
     """The column in this type. A value that the type cannot hold is an error."""
     if column.dtype == dtype:
         return column
+    column = column.alias("")
     if column.dtype in (pl.Boolean, pl.Null) and type_of(dtype) in (Type.INT, Type.FLOAT):
         return column.cast(dtype)
     if column.dtype.is_float():

@@ -38,6 +38,13 @@ class Statistic(Request[T]):
         """The summary of the formulas' values, or None if they hold nothing to learn from."""
         raise NotImplementedError
 
+    def merge(self, first: Any, second: Any) -> Any:
+        """The summary of two batches of rows together, from theirs, neither of which is None.
+
+        A statistic that leaves this out has its columns gathered into memory.
+        """
+        raise NotImplementedError
+
     def finish(self, summary: Any) -> T:
         answer: T = summary
         return answer

@@ -30,7 +30,8 @@ class Table:
     def __init__(self, frame: pl.DataFrame) -> None:
         self.schema = frame.schema
         self.height = frame.height
-        self._inputs = frame.to_dict()
+        # Methods of a Series read its name as a pattern, so `*` or `^x$` would break them.
+        self._inputs = {column.name: column.alias("") for column in frame.get_columns()}
         self._known: dict[bytes, pl.Series] = {}
 
     def converted(self, dtypes: Mapping[str, pl.DataType]) -> Table:

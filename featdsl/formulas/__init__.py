@@ -1,7 +1,16 @@
 """Formulas: what a script is fitted to, and what every back end reads."""
 
 from featdsl.formulas import functions
-from featdsl.formulas.builder import apply_routine, combine, fn, if_else, lookup, pick, position
+from featdsl.formulas.builder import (
+    apply_routine,
+    bucket,
+    combine,
+    fn,
+    if_else,
+    lookup,
+    pick,
+    position,
+)
 from featdsl.formulas.nodes import Array, Column, Formula, Input, Literal, Operand, call
 from featdsl.formulas.routines import Routine
 from featdsl.formulas.types import Kind, Scalar, Type, spell
@@ -18,6 +27,7 @@ __all__ = [
     "Scalar",
     "Type",
     "apply_routine",
+    "bucket",
     "call",
     "combine",
     "fn",

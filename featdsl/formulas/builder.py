@@ -38,6 +38,11 @@ def pick(index: Formula, values: Iterable[Any]) -> Formula:
     return call("pick", index, Array(values))
 
 
+def bucket(x: Formula, edges: Iterable[float]) -> Formula:
+    """How many of the sorted edges are at most `x`."""
+    return call("bucket", x, Array(edges))
+
+
 def lookup(x: Formula, keys: Iterable[Any], values: Iterable[Any]) -> Formula:
     """The value that stands beside `x`'s key; missing for any other `x`."""
     return pick(position(x, keys), values)

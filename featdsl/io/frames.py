@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from featdsl.errors import FeatError
+from featdsl.io.conventions import Reading
 from featdsl.io.reading import read_table
 
 Data: TypeAlias = Any
@@ -21,7 +22,7 @@ def is_pandas(data: Data) -> bool:
     return pandas is not None and isinstance(data, pandas.DataFrame)
 
 
-def as_frame(data: Data) -> pl.DataFrame:
+def as_frame(data: Data, reading: Reading | None = None) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame):
         return data
     if isinstance(data, pl.LazyFrame):

@@ -11,12 +11,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
 from math import comb
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from featdsl.errors import FeatError, counted
 from featdsl.numerics.arrays import Floats, Groups, Mask, Progress, as_masks
-from featdsl.numerics.scorers.protocol import SubsetScorer
+
+if TYPE_CHECKING:
+    from featdsl.numerics.scorers.protocol import SubsetScorer
 
 MOST_SUBSETS = 1_000_000
 SUBSETS_A_BATCH = 512

@@ -12,6 +12,7 @@ from featdsl.engine.outputs import Check, Output
 from featdsl.engine.rows import EVERY_ROW
 from featdsl.formulas import Formula, Input
 from featdsl.formulas.graph import inputs_of
+from featdsl.io.conventions import Reading
 from featdsl.pipeline.replay import Binding, bind_inputs, match_inputs
 
 
@@ -56,6 +57,7 @@ class Fitted:
     roles: Mapping[str, str] = field(default_factory=dict)
     task: str | None = None
     packages: Mapping[str, str] = field(default_factory=dict)  # who provides each routine
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def target(self) -> str | None:

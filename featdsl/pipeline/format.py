@@ -12,6 +12,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from featdsl.io.conventions import Reading
+
 VERSION = 1
 
 
@@ -66,3 +68,4 @@ class Saved(_Part):
     checks: list[SavedCheck] = []
     task: str | None = None
     packages: dict[str, str] = {}
+    reading: Reading = Reading()

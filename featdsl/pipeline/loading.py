@@ -105,7 +105,7 @@ def _fitted(saved: format.Saved, registry: Registry) -> Fitted:
     checks = [_check(each, graph) for each in saved.checks]
     program = Program(outputs, graph.formula(saved.rows, Type.BOOL), checks)
     roles = {each.name: each.role for each in saved.outputs if each.role}
-    return Fitted(saved.script, program, inverses, roles, saved.task, saved.packages)
+    return Fitted(saved.script, program, inverses, roles, saved.task, saved.packages, saved.reading)
 
 
 def _check(saved: format.SavedCheck, graph: GraphReader) -> Check:

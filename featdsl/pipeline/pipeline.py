@@ -42,7 +42,8 @@ class Pipeline:
         if isinstance(data, pl.LazyFrame):
             program, binding = self.fitted.program_for(data.collect_schema())
             return query(binding.lazy(data), program.outputs, program.rows, program.checks)
-        return _like(data, replay(self.fitted, Table(as_frame(data)), only_fatal=True))
+        table = Table(as_frame(data, self.fitted.reading))
+        return _like(data, replay(self.fitted, table, only_fatal=True))
 
     def inverse_transform(self, frame: Data) -> Any:
         """The frame with each invertible column that it holds put back in its original units."""

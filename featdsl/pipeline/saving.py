@@ -83,6 +83,7 @@ def encode(fitted: Fitted) -> bytes:
         ],
         task=fitted.task,
         packages=dict(fitted.packages),
+        reading=fitted.reading,
     )
     return _laid_out(msgspec.to_builtins(saved))
 

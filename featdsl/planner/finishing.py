@@ -20,7 +20,7 @@ from featdsl.pipeline.running import Replayed, replay
 from featdsl.planner.declarations import Split
 from featdsl.planner.editing import Record
 from featdsl.planner.fitting import Fitter, Job
-from featdsl.planner.results import Outcome, Result, Run
+from featdsl.planner.results import Outcome, Run
 from featdsl.planner.scope import Field, Role, Rows, undone
 
 
@@ -44,7 +44,8 @@ def fit_script(job: Job) -> Run:
         test = replay(fitted, job.test_table, rows="test row")
         notes += test.notes
     training = Replayed(table, Program(outputs, rows.training))
-    return Run(Pipeline(fitted), [_outcome(each) for each in fitter.records], notes, training, test)
+    outcomes = [Outcome.of(record) for record in fitter.records]
+    return Run(Pipeline(fitted), outcomes, notes, training, test)
 
 
 def _describe_target(fitter: Fitter) -> list[str]:
@@ -66,7 +67,7 @@ def _run_checks(
 ) -> None:
     """Count in one pass the rows that each statement dropped or found fault with."""
     records = fitter.records
-    afterwards = [each.rows for each in records[1:]] + [fitter.scope.rows]
+    afterwards = [*(each.rows for each in records), fitter.scope.rows][1:]
     checks = [
         (record, check)
         for record in records
@@ -135,19 +136,10 @@ def _fitted(fitter: Fitter, outputs: Sequence[Output]) -> Fitted:
         inverses={each.name: _inverse(each) for each in scope.outputs if each.history},
         roles={field.name: field.role.value for field in scope.outputs if field.role},
         task=fitter.task and fitter.task.value,
+        reading=fitter.job.reading,
         packages={package: registry.versions[package] for package in packages},
     )
 
 
 def _inverse(field: Field) -> Formula:
     return undone(Input(field.name, field.dtype), field.history)
-
-
-def _outcome(record: Record) -> Outcome:
-    step = record.step
-    results = [
-        Result(step.line, step.operator.name, each.table, each.title, each.kind, each.details)
-        for each in record.reports
-    ]
-    changed, added = ([x.name for x in columns] for columns in (record.changed, record.added))
-    return Outcome(step.line, step.span.text, changed, added, record.removed, record.notes, results)

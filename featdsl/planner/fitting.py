@@ -9,6 +9,7 @@ from typing import Any
 from featdsl.engine.statistics import UNKNOWN, Gather
 from featdsl.engine.table import Query, Table
 from featdsl.formulas import Formula
+from featdsl.io.conventions import Reading
 from featdsl.planner.binding import Step
 from featdsl.planner.declarations import Split
 from featdsl.planner.editing import Editor, Record
@@ -34,6 +35,7 @@ class Job:
     table: Table
     test_table: Table | None = None
     progress: Progress = lambda *_: None
+    reading: Reading = field(default_factory=Reading)
     shared: dict[Hashable, Any] = field(default_factory=dict)  # models and folds, for reuse
 
 

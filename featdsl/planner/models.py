@@ -86,8 +86,9 @@ def check_study(request: Examine, step: Step, scope: Scope, script: Script) -> N
 
         try:
             Metric(request.scoring.metric, classes=2)
-        except FeatError:
-            Metric(request.scoring.metric, classes=None)
+        except FeatError as error:
+            if "classification" not in error.cause:
+                raise
     if request.needs_target:
         the_target(scope, script)
         check_features(request, step, scope, certain_only=True)

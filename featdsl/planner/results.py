@@ -11,6 +11,7 @@ import polars as pl
 
 from featdsl.pipeline.pipeline import Pipeline
 from featdsl.pipeline.running import Replayed
+from featdsl.planner.editing import Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,16 @@ class Outcome:
     removed: Sequence[str]
     notes: Sequence[str]
     results: Sequence[Result]
+
+    @classmethod
+    def of(cls, record: Record) -> Outcome:
+        step = record.step
+        results = [
+            Result(step.line, step.operator.name, each.table, each.title, each.kind, each.details)
+            for each in record.reports
+        ]
+        changed, added = ([x.name for x in columns] for columns in (record.changed, record.added))
+        return cls(step.line, step.span.text, changed, added, record.removed, record.notes, results)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import compress
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -232,7 +231,7 @@ class FittedStudy:
         if get_tags(estimator).input_tags.allow_nan or not np.isnan(x.sum()):
             return
         features = (design or self._design).features
-        names = [column.name for column in compress(features, np.isnan(x).any(axis=0))]
+        names = [features[at].name for at in np.flatnonzero(np.isnan(x).any(axis=0))]
         some = ", ".join(map(quote, names[:3])) if len(names) <= 3 else "*"
         raise FeatError(
             f"`{self._chosen.call.name}` cannot take missing values, "

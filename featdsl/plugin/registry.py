@@ -55,7 +55,7 @@ class Registry:
         self.versions[package] = version
         try:
             plugin = load()
-            self._manager.register(plugin)
+            self._manager.register(plugin, name=f"{package} {id(plugin)}")
             entries = list(self._provided_by(plugin, package))
         except Exception as error:
             self.broken[package] = f"{type(error).__name__}: {error}"

@@ -36,7 +36,7 @@ _HABITS = [
     ),
     (r"^(?!filter|derive).*\w\([^)]*", r"[,)]", "name each parameter, as in `rf(max_depth=4)`"),
     (r"\w", r"\(", "a call's bracket touches its name, as in `log(x)`"),
-    (r"", r"[0-9]+%", "write a share as a fraction: 0.2 for 20%"),
+    (r"[0-9]", r"%", "write a share as a fraction: 0.2 for 20%"),
     (r"", r"[0-9]\w", "a word that starts with a digit goes in `backticks`"),
     (r"^(?!target)\S+", r"=", "a new column is made by `derive NAME = FORMULA`"),
     (r"^(?!filter|derive)\S+", r"\[", "columns need no brackets: `scale a, b`"),

@@ -51,7 +51,7 @@ def assert_same(left, right):
 def assert_well_formed(frame, run):
     """The columns of training, and no NaN or infinity but in a column that passed through."""
     assert frame.schema == run.train.schema
-    passed = {"x"} - {name for step in run.steps for name in step.changed}
+    passed = {"x", "width"} - {name for step in run.steps for name in step.changed}
     for column in frame.select(pl.selectors.float()).drop(passed, strict=False):
         assert column.is_finite().all(), column.name
 

@@ -45,7 +45,8 @@ NAN = math.nan
     ],
 )
 def test_values(script, given, expected):
-    assert train(script, x=given)["x"].to_list() == pytest.approx(expected, rel=1e-12, abs=0)
+    close = [pytest.approx(v, rel=1e-12, abs=0) if type(v) is float else v for v in expected]
+    assert train(script, x=given)["x"].to_list() == close
 
 
 @pytest.mark.parametrize("dtype", [pl.Null, pl.Float64, pl.String])

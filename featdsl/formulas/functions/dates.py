@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import polars as pl
 
 from featdsl.formulas.functions.numbers import divide
@@ -36,7 +38,22 @@ def _wall_clock(x: pl.Expr, zone: str) -> pl.Expr:
     return x.dt.convert_time_zone(zone).dt.replace_time_zone(None)
 
 
+def _part(name: str, read: Callable[[pl.Expr], pl.Expr]) -> Function:
+    """A part of a date, as the clock of its own zone shows it."""
+    return Function(name, (DATETIME,), Type.INT, read)
+
+
 define(
+    _part("year", lambda x: x.dt.year()),
+    _part("quarter", lambda x: x.dt.quarter()),
+    _part("month", lambda x: x.dt.month()),
+    _part("week", lambda x: x.dt.week()),
+    _part("day", lambda x: x.dt.day()),
+    _part("day_of_year", lambda x: x.dt.ordinal_day()),
+    _part("weekday", lambda x: x.dt.weekday()),
+    _part("hour", lambda x: x.dt.hour()),
+    _part("minute", lambda x: x.dt.minute()),
+    _part("second", lambda x: x.dt.second()),
     Function("date", (DATE,), DATE, lambda x: x),
     Function("date", (DATETIME,), DATE, lambda x: x.dt.date()),
     Function("date", (TEXT,), DATE, _read_date, partial=True),

@@ -30,6 +30,11 @@ def _round(x: pl.Expr, digits: pl.Expr) -> pl.Expr:
     return pl.when(digits < 0).then(divide(x, scale).round() * scale).otherwise(fraction)
 
 
+def _expm1(x: pl.Expr) -> pl.Expr:
+    # Polars has none, and `exp(x) - 1` loses the digits of a small x.
+    return pl.when(x.abs() < 1).then(2 * (x * 0.5).sinh() * (x * 0.5).exp()).otherwise(x.exp() - 1)
+
+
 def _of_floats(
     name: str, polars: Callable[..., pl.Expr], arity: int = 1, **traits: bool
 ) -> Function:
@@ -59,6 +64,7 @@ define(
     _of_floats("log10", pl.Expr.log10, partial=True, spreads=True),
     _of_floats("log1p", pl.Expr.log1p, partial=True, spreads=True),
     _of_floats("exp", pl.Expr.exp, partial=True),
+    _of_floats("expm1", _expm1, partial=True),
     _of_floats("sin", pl.Expr.sin, spreads=True),
     _of_floats("cos", pl.Expr.cos, spreads=True),
     _of_floats("tan", pl.Expr.tan, spreads=True),

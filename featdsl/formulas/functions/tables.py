@@ -36,9 +36,15 @@ def _pick(index: pl.Expr, values: pl.Series) -> pl.Expr:
     return pl.lit(values).gather(index.cast(pl.UInt32, strict=False), null_on_oob=True)
 
 
+def _bucket(x: pl.Expr, edges: pl.Series) -> pl.Expr:
+    return pl.when(x.is_not_null()).then(pl.lit(edges).search_sorted(x, side="right"))
+
+
 define(
     Function("in", (Slot.SAME, Slot.TABLE), Type.BOOL, _is_in),
     # A null among the levels stands for the missing value.
     Function("position", (Slot.SAME, Slot.TABLE), Type.INT, _position),
+    # How many of the sorted edges are at most `x`.
+    Function("bucket", (Slot.SAME, Slot.TABLE), Type.INT, _bucket),
     Function("pick", (Type.INT, Slot.TABLE), Slot.SAME, _pick),
 )
