@@ -1,0 +1,1 @@
+"""featdsl beside its peers. `make bench` runs them all; docs/performance.md has the figures."""

@@ -1,0 +1,105 @@
+"""What a benchmark is, and how one is measured.
+
+A module in this folder holds workloads: functions that take a scale (1 is the usual size), prepare
+whatever is not to be timed, and return a `Contest`, or yield several.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+SMOKE_SCALE = 0.01  # the scale of `--smoke`, at which every workload must still make sense
+_SECONDS_EACH, _MOST_REPEATS = 1.0, 20
+
+
+@dataclass(frozen=True)
+class Command:
+    """A contender that is a process of its own, so its time and memory include starting up."""
+
+    arguments: Sequence[str | Path]
+
+
+Contender = Callable[[], Any] | Command
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One job, done by featdsl and by its peers."""
+
+    title: str  # with the table and its size
+    ours: Contender
+    peers: Mapping[str, Contender] = field(default_factory=dict)
+    # Raises unless our answer agrees with a peer's. A command's answer is its stdout.
+    agree: Callable[[Any, Any], object] | None = None
+    skipped: Sequence[str] = ()  # peers that would take more than a few minutes at this size
+    calls: int = 1  # how many times a contender does the job; times are per call
+    remark: Callable[[Any], str] | None = None  # something more to print, from our answer
+
+
+Workload = Callable[[float], Contest | Iterable[Contest]]
+WORKLOADS: dict[str, tuple[Workload, Sequence[float]]] = {}
+
+
+def workload(*scales: float) -> Callable[[Workload], Workload]:
+    """Register a workload at these scales. Each runs in a new process, in an empty directory."""
+
+    def register(function: Workload) -> Workload:
+        name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+        WORKLOADS[name] = function, scales or (0.1, 1, 10)
+        return function
+
+    return register
+
+
+@dataclass(frozen=True)
+class Measure:
+    seconds: float  # the best of the repeats
+    megabytes: float  # the peak; for a function, above what the process held before
+    answer: Any
+
+
+def measure(contender: Contender, repeat: bool = True) -> Measure:
+    """Run once, and again while that is quick, so that imports and cold caches do not count."""
+    once = _process if isinstance(contender, Command) else _call
+    first = once(contender)
+    times = [first.seconds]
+    while repeat and len(times) < _MOST_REPEATS and _wants_more(times):
+        times.append(once(contender).seconds)
+    return Measure(min(times), first.megabytes, first.answer)
+
+
+def _wants_more(times: Sequence[float]) -> bool:
+    return times[0] < 8 if len(times) == 1 else sum(times[1:]) < _SECONDS_EACH
+
+
+def _call(function: Any) -> Measure:
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")  # Linux forgets the peak so far
+    before, start = _status("VmRSS"), time.perf_counter()
+    answer = function()
+    return Measure(time.perf_counter() - start, _status("VmHWM") - before, answer)
+
+
+def _status(name: str) -> float:
+    return int(Path("/proc/self/status").read_text().split(f"{name}:")[1].split()[0]) / 1024
+
+
+def _process(command: Any) -> Measure:
+    # A child starts with its parent's peak, so the parent's must be forgotten first.
+    Path("/proc/self/clear_refs").write_text("5")
+    with Path("stdout.txt").open("w+") as out, Path("stderr.txt").open("w+") as err:
+        start = time.perf_counter()
+        child = subprocess.Popen(command.arguments, stdout=out, stderr=err)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds = time.perf_counter() - start
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        raise RuntimeError(f"{command.arguments} failed:\n{Path(err.name).read_text()}")
+    return Measure(seconds, usage.ru_maxrss / 1024, Path(out.name).read_text())
