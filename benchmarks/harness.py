@@ -7,8 +7,8 @@ whatever is not to be timed, and return a `Contest`, or yield several.
 from __future__ import annotations
 
 import gc
-import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -92,14 +92,9 @@ def _status(name: str) -> float:
 
 
 def _process(command: Any) -> Measure:
-    # A child starts with its parent's peak, so the parent's must be forgotten first.
-    Path("/proc/self/clear_refs").write_text("5")
-    with Path("stdout.txt").open("w+") as out, Path("stderr.txt").open("w+") as err:
-        start = time.perf_counter()
-        child = subprocess.Popen(command.arguments, stdout=out, stderr=err)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode:
-        raise RuntimeError(f"{command.arguments} failed:\n{Path(err.name).read_text()}")
-    return Measure(seconds, usage.ru_maxrss / 1024, Path(out.name).read_text())
+    launcher = [sys.executable, "-I", Path(__file__).with_name("launch.py"), "usage.txt"]
+    ended = subprocess.run([*launcher, *command.arguments], capture_output=True, text=True)
+    if ended.returncode:
+        raise RuntimeError(f"{command.arguments} failed:\n{ended.stderr}")
+    seconds, kilobytes = map(float, Path("usage.txt").read_text().split())
+    return Measure(seconds, kilobytes / 1024, ended.stdout)

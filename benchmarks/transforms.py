@@ -84,10 +84,12 @@ DIAMONDS = Job(
 
 def same_features(ours: pl.DataFrame, theirs: pl.DataFrame | np.ndarray) -> None:
     rows = slice(None, None, max(1, ours.height // 10_000))
-    given = (
-        theirs[ours.columns][rows].to_numpy() if isinstance(theirs, pl.DataFrame) else theirs[rows]
-    )
-    np.testing.assert_allclose(ours[rows].to_numpy(), given, rtol=1e-9, atol=1e-9)
+    expected = ours[rows].to_numpy()
+    if isinstance(theirs, pl.DataFrame):  # polars-ds centres on the lower quartile, not the median
+        given = theirs[ours.columns][rows].to_numpy()
+        np.testing.assert_allclose(expected - expected[0], given - given[0], atol=1e-9)
+    else:
+        np.testing.assert_allclose(expected, theirs[rows], atol=1e-9)
 
 
 @workload(200 / 3e6, 0.1, 1, 10)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import polars as pl
 
+from featdsl.engine import memory
 from featdsl.engine.statistics import ANY_LEVEL, Statistic, some_value
 from featdsl.formulas import Formula, Scalar, Type, pick, position, spell
 
@@ -73,10 +74,19 @@ class _ByGroup(Statistic[Groups]):
     def summarize(self, *columns: pl.Series) -> pl.DataFrame | None:
         keys = {f"key{index}": key for index, key in enumerate(columns[self.measured :])}
         frame = pl.DataFrame(keys | ({"x": columns[0]} if self.measured else {}))
-        grouped = frame.lazy().group_by(list(keys)).agg(**self.aggregates())
+        return self._grouped(frame, self.aggregates())
+
+    def _merged(self, summaries: Sequence[pl.DataFrame], **aggregates: pl.Expr) -> Any:
+        frame = pl.concat(summaries)
+        memory.require(int(frame.estimated_size()), f"{frame.height:,} levels or more")
+        return self._grouped(frame, aggregates)
+
+    def _grouped(self, frame: pl.DataFrame, aggregates: dict[str, pl.Expr]) -> pl.DataFrame | None:
+        keys = [f"key{index}" for index in range(len(self.formulas) - self.measured)]
+        grouped = frame.lazy().group_by(keys).agg(**aggregates)
         # The streaming engine sums in an order, and so to a last bit, that varies between runs.
         engine: Literal["in-memory", "auto"] = "in-memory" if self.measured else "auto"
-        ordered = grouped.sort(list(keys), nulls_last=True)
+        ordered = grouped.sort(keys, nulls_last=True)
         return ordered.collect(engine=engine) if frame.height else None
 
     def finish(self, summary: pl.DataFrame) -> Groups:
@@ -100,6 +110,9 @@ class Counts(_ByGroup):
 
     def aggregates(self) -> dict[str, pl.Expr]:
         return {"count": pl.len().cast(pl.Int64)}
+
+    def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> Any:
+        return self._merged([first, second], count=pl.sum("count"))
 
 
 class Mode(Counts):
@@ -143,6 +156,19 @@ class GroupMoments(_ByGroup):
             "min": x.min(),
             "max": x.max(),
         }
+
+    def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> Any:
+        count, share = pl.sum("count"), pl.col("count") / pl.sum("count")
+        mean = (share * pl.col("mean")).sum()
+        variance = (share * (pl.col("variance") + (pl.col("mean") - mean) ** 2)).sum()
+        return self._merged(
+            [first, second],
+            count=count,
+            mean=pl.when(count > 0).then(mean),
+            variance=pl.when(count > 0).then(variance),
+            min=pl.min("min"),
+            max=pl.max("max"),
+        )
 
     def finish(self, summary: pl.DataFrame) -> Groups:
         # Rounding must not give equal values a spread.

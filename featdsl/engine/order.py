@@ -1,29 +1,48 @@
-"""Exact quantiles of values in memory."""
+"""Exact quantiles: by selection in memory, and by refining a histogram for a table in parts."""
 
 from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+
 _MOST_SELECTED = 8  # beyond this many ranks, one sort beats a selection for each
+_FIRST_BLUR = 42  # leaves the sign, the exponent and ten bits: a thousand cells to each octave
+MOST_CELLS = 2**19
 
 
-def quantiles(x: pl.Series, shares: NDArray[np.float64]) -> list[float]:
-    values = x.drop_nulls().cast(pl.Float64).to_numpy(writable=True)
-    places = shares * (len(values) - 1)
-    below = places.astype(np.intp)
-    above = np.minimum(below + 1, len(values) - 1)
+def quantiles(x: pl.Series, shares: Floats) -> list[float]:
+    values = _floats(x)
+    below, above, weight = _ranks(shares, len(values))
     if len(shares) > _MOST_SELECTED or len(values) < 10_000:
         values.sort()
     else:
         _select(values, sorted({*below.tolist(), *above.tolist()}))
-    low, high, weight = values[below], values[above], places - below
+    return _between(values[below], values[above], weight)
+
+
+def _floats(x: pl.Series) -> Floats:
+    return x.drop_nulls().cast(pl.Float64).to_numpy(writable=True)
+
+
+def _ranks(shares: Floats, count: int) -> tuple[Ints, Ints, Floats]:
+    places = shares * (count - 1)
+    below = places.astype(np.intp)
+    return below, np.minimum(below + 1, count - 1), places - below
+
+
+def _between(low: Floats, high: Floats, weight: Floats) -> list[float]:
     result: list[float] = np.where(low == high, low, low * (1 - weight) + high * weight).tolist()
     return result
 
 
-def _select(values: NDArray[np.float64], ranks: list[int]) -> None:
+def _select(values: Floats, ranks: list[int]) -> None:
     """Move the values of these ranks to their sorted places. NumPy vectorises only one rank."""
     if ranks:
         middle = len(ranks) // 2
@@ -31,3 +50,75 @@ def _select(values: NDArray[np.float64], ranks: list[int]) -> None:
         values.partition(rank)
         _select(values[:rank], ranks[:middle])
         _select(values[rank + 1 :], [later - rank - 1 for later in ranks[middle + 1 :]])
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Sorted cells, each of the values whose bits agree in all but the last `blur`.
+
+    Such cells need no range in advance, follow any skew, and are the same in every part.
+    """
+
+    low: Floats
+    high: Floats
+    count: Ints
+    blur: int
+
+    @classmethod
+    def of(cls, x: pl.Series, blur: int, within: Histogram | None) -> Histogram:
+        """The histogram of a column, or of those of its values that lie in some coarser cells."""
+        values = _floats(x)
+        values += 0.0  # -0.0 equals 0.0 but has other bits
+        values.sort()
+        if within is not None:
+            edges = values.searchsorted(within.low), values.searchsorted(within.high, "right")
+            values = np.concatenate([values[start:end] for start, end in zip(*edges, strict=True)])
+        starts = _cell_starts(values, blur)
+        count = np.diff(starts, append=len(values))
+        return cls(values[starts], values[starts + count - 1], count, blur)
+
+    def __add__(self, other: Histogram) -> Histogram:
+        low = np.concatenate([self.low, other.low])
+        order = low.argsort(kind="stable")
+        starts = _cell_starts(low[order], self.blur)
+        high = np.maximum.reduceat(np.concatenate([self.high, other.high])[order], starts)
+        count = np.add.reduceat(np.concatenate([self.count, other.count])[order], starts)
+        return Histogram(low[order[starts]], high, count, self.blur)
+
+    def __getitem__(self, cells: Ints) -> Histogram:
+        return Histogram(self.low[cells], self.high[cells], self.count[cells], self.blur)
+
+    def finer_blur(self) -> int:
+        """The least blur that cannot divide these cells into too many."""
+        if self.count.sum() <= MOST_CELLS:
+            return 0
+        differing = int((self.low.view(np.int64) ^ self.high.view(np.int64)).max()).bit_length()
+        return max(0, differing - max(1, (MOST_CELLS // len(self.count)).bit_length() - 1))
+
+
+def _cell_starts(ordered: Floats, blur: int) -> Ints:
+    cells = ordered.view(np.int64) >> blur
+    return np.flatnonzero(np.append(np.ones(min(1, len(cells)), bool), cells[1:] != cells[:-1]))
+
+
+async def refined_quantiles(
+    scan: Callable[[int, Histogram | None], Awaitable[Histogram]], shares: Floats
+) -> list[float] | None:
+    """Divide the cells that hold the wanted ranks until each has one value: mostly in two scans."""
+    histogram = await scan(_FIRST_BLUR, None)
+    if not (total := int(histogram.count.sum())):
+        return None
+    below, above, weight = _ranks(shares, total)
+    ranks = np.concatenate([below, above])  # among the values of `histogram`
+    found, wanted = np.empty(len(ranks)), np.arange(len(ranks))
+    while True:
+        ends = histogram.count.cumsum()
+        cells = ends.searchsorted(ranks, "right")
+        found[wanted] = histogram.low[cells]
+        mixed = histogram.low[cells] < histogram.high[cells]
+        if not mixed.any():
+            return _between(found[: len(shares)], found[len(shares) :], weight)
+        kept, place = np.unique(cells[mixed], return_inverse=True)
+        within, from_end = histogram[kept], (ends[cells] - ranks)[mixed]
+        wanted, ranks = wanted[mixed], within.count.cumsum()[place] - from_end
+        histogram = await scan(within.finer_blur(), within)

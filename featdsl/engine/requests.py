@@ -5,7 +5,7 @@ There is no event loop. A coroutine yields a list of requests and is sent a list
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Generator
+from collections.abc import Awaitable, Callable, Generator
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -20,6 +20,19 @@ class Request(Generic[T]):
     def accept(self, reply: Any) -> T:
         answer: T = reply
         return answer
+
+
+def drive(awaitable: Awaitable[T], reply: Callable[[list[Request[Any]]], list[Any]]) -> T:
+    """Run a coroutine to its end, replying to each round of requests."""
+    coroutine, replies = awaitable.__await__(), None
+    try:
+        while True:
+            replies = reply(coroutine.send(replies))
+    except StopIteration as finished:
+        result: T = finished.value
+        return result
+    finally:
+        coroutine.close()
 
 
 class together(Generic[T]):

@@ -86,6 +86,9 @@ class Extremes(Statistic[tuple[Any, Any]]):
         (x,) = columns
         return None if x.null_count() == len(x) else (x.min(), x.max())
 
+    def merge(self, first: tuple[Any, Any], second: tuple[Any, Any]) -> tuple[Any, Any]:
+        return min(first[0], second[0]), max(first[1], second[1])
+
     def guess(self) -> tuple[Any, Any]:
         value = some_value(self.formulas[0]) or 1.0
         return value, value
@@ -111,6 +114,13 @@ class Moments(Statistic[Spread]):
             std = unit and unit * _float(((x - mean) / unit).std(ddof=0))
         return Spread(size, mean, std)
 
+    def merge(self, first: Spread, second: Spread) -> Spread:
+        size, mean = _merged_mean(first[:2], second[:2])
+        # Chan's formula, with no square that could overflow.
+        roots = [math.sqrt(each.size / size) for each in (first, second)]
+        between = (first.mean / 2 - second.mean / 2) * (2 * math.prod(roots))
+        return Spread(size, mean, math.hypot(roots[0] * first.std, roots[1] * second.std, between))
+
     def guess(self) -> Spread:
         return Spread(1, 1.0, 1.0)
 
@@ -119,6 +129,9 @@ class Mean(Statistic[float]):
     def summarize(self, *columns: pl.Series) -> tuple[int, float] | None:
         (x,) = columns
         return (x.count(), _mean(x)) if x.null_count() < len(x) else None
+
+    def merge(self, first: tuple[int, float], second: tuple[int, float]) -> tuple[int, float]:
+        return _merged_mean(first, second)
 
     def finish(self, summary: tuple[int, float]) -> float:
         return summary[1]
@@ -135,6 +148,11 @@ def _mean(x: pl.Series) -> float:
         # Equal values must give that very value, or imputing would add a spread of noise.
         return min(max(mean, _float(x.min())), _float(x.max()))
     return mean
+
+
+def _merged_mean(first: tuple[int, float], second: tuple[int, float]) -> tuple[int, float]:
+    size = first[0] + second[0]
+    return size, first[1] + (second[1] / 2 - first[1] / 2) * (2 * second[0] / size)
 
 
 def _float(value: Any) -> float:
@@ -168,6 +186,10 @@ class Tally(Statistic[tuple[int, list[Scalar]]]):
             return count, []
         return count, shown[0].filter(condition).unique().sort().head(self.EXAMPLES).to_list()
 
+    def merge(self, first: Any, second: Any) -> tuple[int, list[Scalar]]:
+        shown = sorted({*first[1], *second[1]}, key=lambda value: (value is not None, value))
+        return first[0] + second[0], shown[: self.EXAMPLES]
+
     def guess(self) -> tuple[int, list[Scalar]]:
         return 0, []
 
@@ -177,6 +199,9 @@ class Gather(Statistic[list[pl.Series]]):
 
     def summarize(self, *columns: pl.Series) -> list[pl.Series]:
         return list(columns)
+
+    def merge(self, first: list[pl.Series], second: list[pl.Series]) -> list[pl.Series]:
+        return [pl.concat(pair) for pair in zip(first, second, strict=True)]
 
     def guess(self) -> list[pl.Series]:
         return [pl.Series([some_value(x)]) for x in self.formulas]

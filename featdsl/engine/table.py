@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
@@ -27,9 +27,11 @@ _ROWS_WORTH_THREADS = 50_000
 class Table:
     """It keeps the latest version of each column that it computed, so no step runs twice."""
 
-    def __init__(self, frame: pl.DataFrame) -> None:
+    def __init__(self, frame: pl.DataFrame, numbers: range | pl.Series | None = None) -> None:
+        """`numbers` says which rows these are, if they come from a larger table."""
+        self._numbers = range(frame.height) if numbers is None else numbers
         self.schema = frame.schema
-        self.height = frame.height
+        self.height = len(self._numbers)
         # Methods of a Series read its name as a pattern, so `*` or `^x$` would break them.
         self._inputs = {column.name: column.alias("") for column in frame.get_columns()}
         self._known: dict[bytes, pl.Series] = {}
@@ -37,9 +39,17 @@ class Table:
     def converted(self, dtypes: Mapping[str, pl.DataType]) -> Table:
         """The table with these columns in these types."""
         changed = {name: convert(self._inputs[name], dtype, name) for name, dtype in dtypes.items()}
-        return Table(pl.DataFrame(self._inputs | changed)) if changed else self
+        return Table(pl.DataFrame(self._inputs | changed), self._numbers) if changed else self
 
-    def answer(self, queries: Sequence[Query]) -> list[Any]:
+    def where(self, rows: Formula) -> Table:
+        """Just these rows, so that nothing is computed for the others."""
+        if rows.key == EVERY_ROW.key:
+            return self
+        self.prepare([rows])
+        inputs = {name: self._within(rows, column) for name, column in self._inputs.items()}
+        return Table(pl.DataFrame(inputs), self._within(rows, self._input(ROW_NUMBER)))
+
+    def answer(self, queries: Sequence[Query], threads: bool = True) -> list[Any]:
         """The summary for each query, from one pass."""
         self.prepare([x for statistic, rows in queries for x in (rows, *statistic.formulas)])
 
@@ -48,7 +58,7 @@ class Table:
             columns = [self._within(rows, self._known[x.key]) for x in statistic.formulas]
             return statistic.summarize(*columns)
 
-        if self.height < _ROWS_WORTH_THREADS or len(queries) < 2:
+        if not threads or self.height < _ROWS_WORTH_THREADS or len(queries) < 2:
             return [summarize(query) for query in queries]
         with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
             return list(pool.map(summarize, queries))
@@ -61,6 +71,16 @@ class Table:
             whole = self._known[output.formula.key] if source is None else self._input(source)
             columns[output.name] = convert(self._within(rows, whole), output.dtype, output.name)
         return pl.DataFrame(columns)
+
+    def frames(
+        self, outputs: Sequence[Output], rows: Formula = EVERY_ROW
+    ) -> Iterator[pl.DataFrame]:
+        yield self.frame(outputs, rows)
+
+    def each_frame(
+        self, outputs: Sequence[Output], rows: Formula, use: Callable[[int, pl.DataFrame], None]
+    ) -> None:
+        use(0, self.frame(outputs, rows))
 
     def prepare(self, formulas: Sequence[Formula]) -> None:
         """Compute these together now, for the calls that follow."""
@@ -96,9 +116,11 @@ class Table:
             self._known[formula.key] = _finite(column) if wild else column
 
     def _input(self, source: Input) -> pl.Series:
-        if source.name == ROW_NUMBER.name:
-            return pl.int_range(self.height, eager=True)
-        return self._inputs[source.name]
+        if source.name != ROW_NUMBER.name:
+            return self._inputs[source.name]
+        if isinstance(self._numbers, range):
+            return pl.int_range(self._numbers.start, self._numbers.stop, eager=True)
+        return self._numbers
 
     def _within(self, rows: Formula, column: pl.Series) -> pl.Series:
         return column if rows.key == EVERY_ROW.key else column.filter(self._known[rows.key])

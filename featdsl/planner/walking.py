@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from featdsl.engine.requests import Request, together
+from featdsl.engine.requests import Request, drive, together
 from featdsl.engine.statistics import Over, Statistic
 from featdsl.engine.table import Query
 from featdsl.errors import FeatError, located
@@ -65,16 +65,7 @@ class Walker:
                 Editor(self.scope, self.record).apply(self._fit(step))
 
     def ask(self, awaitable: Awaitable[T]) -> T:
-        """Run a coroutine to its end, answering what it asks."""
-        coroutine, replies = awaitable.__await__(), None
-        try:
-            while True:
-                replies = self._reply(coroutine.send(replies))
-        except StopIteration as finished:
-            result: T = finished.value
-            return result
-        finally:
-            coroutine.close()
+        return drive(awaitable, self._reply)
 
     def target(self) -> Target:
         field = the_target(self.scope, self.script)

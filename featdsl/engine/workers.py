@@ -1,0 +1,53 @@
+"""Who works through the parts of a table. A job is a function of a part's place."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol, TypeVar
+
+T = TypeVar("T")
+Job = Callable[[int], T]
+
+# Polars spreads each part over the cores. A second fills the gaps; more would only take memory.
+_AT_ONCE = 2
+
+
+class Workers(Protocol):
+    def reduce(
+        self, job: Job[T], count: int, merge: Callable[[T, T], T], done: Callable[[int], None]
+    ) -> T:
+        """The job's results for every part, merged in order. `done` hears of each part."""
+
+
+class Here:
+    """This process."""
+
+    def reduce(
+        self, job: Job[T], count: int, merge: Callable[[T, T], T], done: Callable[[int], None]
+    ) -> T:
+        return merge_in_pairs(in_order(job, count, done), merge)
+
+
+def in_order(job: Job[T], count: int, done: Callable[[int], None]) -> Iterator[T]:
+    """The job's result for each part, with the next few already under way."""
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        running: deque[Future[T]] = deque(pool.submit(job, at) for at in range(count)[:_AT_ONCE])
+        for at in range(count):
+            yield running.popleft().result()
+            done(at)
+            if at + _AT_ONCE < count:
+                running.append(pool.submit(job, at + _AT_ONCE))
+
+
+def merge_in_pairs(items: Iterable[T], merge: Callable[[T, T], T]) -> T:
+    """Merge as a balanced tree, so that growing summaries stay cheap and rounding stays small."""
+    stack: list[T] = []
+    for number, item in enumerate(items, 1):
+        stack.append(item)
+        for _ in range((number & -number).bit_length() - 1):
+            stack[-2:] = [merge(*stack[-2:])]
+    while len(stack) > 1:
+        stack[-2:] = [merge(*stack[-2:])]
+    return stack[0]
