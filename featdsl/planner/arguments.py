@@ -4,13 +4,27 @@ from __future__ import annotations
 
 from typing import Any
 
-from featdsl.errors import FeatError, WrongType, located
+from featdsl.errors import FeatError, WrongType, located, suggest
 from featdsl.formulas import Array, Formula, Literal, Type, call
+from featdsl.formulas.signatures import FUNCTIONS
+from featdsl.formulas.to_text import quote
 from featdsl.formulas.types import common_type
 from featdsl.planner.binding import Bound, Selector
 from featdsl.planner.scope import Scope
 from featdsl.planner.selectors import select
 from featdsl.syntax import tree as ast
+
+# What the manual offers to scripts. The function table has more, for operators to write with.
+SCRIPT_FUNCTIONS = {
+    "Missing values": "is_missing coalesce",
+    "Numbers": "abs floor ceil round min max sqrt exp expm1 log log10 log1p",
+    "Angles": "sin cos tan asin acos atan",
+    "Text": "lower upper trim length contains starts_with ends_with concat",
+    "Dates": "days_between year quarter month week day day_of_year weekday hour minute second",
+    "Conversions": "number text date datetime",
+}
+_OF_COLUMNS = {"mean", "avg", "median", "mode", "std", "var", "sum", "count", "quantile", "rank"}
+_TESTS = {"==", "!=", "<", "<=", ">", ">=", "in", "is_missing"}
 
 
 def instantiate(bound: Bound, scope: Scope) -> Any:
@@ -38,6 +52,7 @@ def to_formula(root: ast.Node, scope: Scope) -> Formula:
     for node in reversed(order):
         with located(node.span):
             if isinstance(node, ast.Operation):
+                _refuse_quoted_column(node, scope)
                 built[id(node)] = _operation(node.name, [built[id(arg)] for arg in node.args])
             else:
                 built[id(node)] = _leaf(node, scope)
@@ -66,11 +81,29 @@ def _leaf(node: ast.Node, scope: Scope) -> Formula:
     raise FeatError("a list holds plain values of one type", 'write `[1, 2]` or `["a", "b"]`')
 
 
+def _refuse_quoted_column(node: ast.Operation, scope: Scope) -> None:
+    """`"city" == "Oslo"` is false in every row, which nobody means."""
+    if node.name in _TESTS and all(isinstance(a, ast.Constant | ast.Sequence) for a in node.args):
+        for arg in node.args:
+            if isinstance(arg, ast.Constant) and arg.value in scope.fields:
+                hint = f"for the column, write {quote(str(arg.value))}"
+                raise FeatError(f"{arg.span.text} is text here, not a column", hint, arg.span)
+
+
+def _no_function(name: str) -> FeatError:
+    hint = suggest(name.rpartition(".")[2], " ".join(SCRIPT_FUNCTIONS.values()).split())
+    if name.rpartition(".")[2].lower() in _OF_COLUMNS:
+        hint = "a formula sees one row; `scale`, `impute` and `aggregate` learn from a column"
+    elif not hint.endswith("?"):
+        hint = "`featdsl ops derive` lists the functions"
+    return FeatError(f"there is no function `{name}`", hint)
+
+
 def _operation(name: str, args: list[Formula]) -> Formula:
     if name in ("==", "!=") and any(isinstance(a, Literal) and a.value is None for a in args):
         raise FeatError("a comparison with `null` is always missing", "write `is_missing(x)`")
-    if name == "training":
-        raise FeatError("there is no function `training`", "`featdsl ops derive` lists them")
+    if name == "training" or name not in FUNCTIONS:
+        raise _no_function(name)
     if name == "concat":
         args = [arg if arg.type is Type.TEXT else call("text", arg) for arg in args]
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from featdsl.errors import FeatError, Span, located, suggest
@@ -14,6 +15,7 @@ from featdsl.planner.values import choices, convert, describe
 from featdsl.plugin.operators import Columns, Operator
 from featdsl.plugin.registry import Registry
 from featdsl.syntax import tree as ast
+from featdsl.syntax.mistakes import advice_at
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def bind(statement: ast.Statement, registry: Registry, line: int) -> Step:
     with located(statement.operator.span):
         operator = registry.find(statement.operator.text, Operator)
     with located(statement.span):
-        binder = _Binder(operator, deque(statement.groups), registry)
+        binder = _Binder(operator, statement, registry)
         selector = binder.columns() if operator.takes_columns else None
         binder.method()
         binder.flags()
@@ -57,9 +59,9 @@ def bind(statement: ast.Statement, registry: Registry, line: int) -> Step:
 
 
 class _Binder:
-    def __init__(self, operator: type[Operator], groups: deque[ast.Group], registry: Registry):
+    def __init__(self, operator: type[Operator], statement: ast.Statement, registry: Registry):
         self.name, self.takes_columns = operator.name, operator.takes_columns
-        self.groups = groups
+        self.span, self.groups = statement.span, deque(statement.groups)
         self.registry = registry
         self.targets = [Bound(operator)]  # a plugged-in method goes first, and has first pick
 
@@ -114,13 +116,18 @@ class _Binder:
             for option in options_of(target.owner).values():
                 if option.required and option.attribute not in target.arguments:
                     if option.name == "method":
-                        hint = suggest("", self._methods(option), "methods")
-                        raise FeatError(f"`{self.name}` needs a method", hint)
+                        raise self._no_method(option)
                     hint = f"`{option.name}=` takes {describe(option.annotation)}"
                     raise FeatError(f"`{self.name}` needs `{option.name}=`", hint)
 
+    def _no_method(self, option: Option) -> FeatError:
+        if methods := self._methods(option):
+            return FeatError(f"`{self.name}` needs a method", suggest("", methods, "methods"))
+        cause = f"`{self.name}` needs {describe(option.annotation)}"
+        return FeatError(cause, f"`featdsl ops {self.name}` shows how to write it")
+
     def _set_method(self, option: Option, node: ast.Node) -> None:
-        word, methods = node.span.text, self._methods(option)
+        word, methods = node.span.text.strip("`\"'"), self._methods(option)
         statement = self.targets[-1]
         if option.method_kinds:
             with located(node.span):
@@ -131,6 +138,7 @@ class _Binder:
             hint = suggest(word, methods, "methods")
             if self.takes_columns and not hint.endswith("?"):
                 hint += "; columns are separated by commas"
+            hint = advice_at(self.span, node.span.start) or hint
             raise FeatError(f"`{self.name}` has no method `{word}`", hint, node.span)
         else:
             statement.arguments["method"] = convert(node, option.annotation, self.name)
@@ -151,11 +159,21 @@ class _Binder:
         return next(((target, known[name]) for target, known in owning if name in known), None)
 
     def _unknown(self, word: ast.Node, as_option: bool = False) -> FeatError:
-        known = [name for target in self.targets for name in options_of(target.owner)]
-        hint = suggest(word.span.text, [name for name in known if name != "method"], "options")
-        if not (as_option or hint.endswith("?")):
+        text, known = word.span.text, [options_of(each.owner).values() for each in self.targets]
+        hint = suggest(text, [each.name for each in chain(*known) if each.is_named], "options")
+        cause = f"`{self.name}` has no option `{text}`"
+        if as_option or hint.endswith("?"):
+            return FeatError(cause, hint, word.span)
+        if advice := advice_at(self.span, word.span.start):
+            return FeatError(f"`{text}` cannot stand here", advice, word.span)
+        if "formula" in options_of(self.targets[-1].owner) and self.name != "target":
+            hint = "an operator is missing before it, or a name with spaces needs `backticks`"
+            return FeatError(f"the formula ends before `{text}`", hint, word.span)
+        if isinstance(word, ast.Constant):
+            hint = f"a value follows the name of its option, as in `NAME={text}`; {hint}"
+        elif self.takes_columns:
             hint += "; columns come first, separated by commas"
-        return FeatError(f"`{self.name}` has no option `{word.span.text}`", hint, word.span)
+        return FeatError(cause, hint, word.span)
 
 
 def _argument(option: Option, value: ast.Node) -> Any:

@@ -34,6 +34,11 @@ class Option:
         kinds = alternatives(self.annotation)
         return [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Method)]
 
+    @property
+    def is_named(self) -> bool:
+        """Whether scripts write its name. The others are known by their place in a statement."""
+        return self.attribute not in ("method", "name_", "formula")
+
     def accepts(self, annotation: Any) -> bool:
         return annotation in alternatives(self.annotation)
 

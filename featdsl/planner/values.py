@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
@@ -15,6 +17,7 @@ from featdsl.plugin.options import Invocation
 from featdsl.syntax import tree as ast
 from featdsl.syntax.building import CONSTANTS
 
+_Reader = Callable[[ast.Word | ast.Constant], Any]
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 _PLAIN = {bool: "true or false", int: "a whole number", float: "a number", str: "a word or text"}
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
@@ -33,14 +36,14 @@ def choices(annotation: Any) -> list[str]:
 
 
 def convert(node: ast.Node, annotation: Any, name: str) -> Any:
-    for alternative in alternatives(annotation):
-        for reading in _readings(node, alternative):
-            try:
-                return (
-                    reading if alternative is Invocation else msgspec.convert(reading, alternative)
-                )
-            except msgspec.ValidationError:
-                continue
+    wanted = alternatives(annotation)
+    if Invocation in wanted and isinstance(node, ast.Word | ast.Invocation):
+        return _invocation(node)
+    for reading in _readings(node, may_be_item=not choices(annotation)):
+        for alternative in wanted:
+            with suppress(msgspec.ValidationError):
+                if alternative is not Invocation:
+                    return msgspec.convert(reading, alternative)
     hint = f"`{name}` takes {describe(annotation)}"
     if isinstance(node, ast.Word) and choices(annotation):
         close = suggest(node.text, choices(annotation))
@@ -48,47 +51,56 @@ def convert(node: ast.Node, annotation: Any, name: str) -> Any:
     raise FeatError(f"`{name}` cannot be `{node.span.text}`", hint, node.span)
 
 
-def _readings(node: ast.Node, annotation: Any) -> Iterator[Any]:
-    if annotation is Invocation:
-        if isinstance(node, ast.Word | ast.Invocation):
-            yield _invocation(node)
-        return
-    value = _plain(node, CONSTANTS)
-    yield value
+def _readings(node: ast.Node, may_be_item: bool) -> Iterator[Any]:
+    """What a value may mean, the likeliest first. The annotation picks among these."""
+    yield (written := _plain(node, _as_written))
+    yield (pythonic := _plain(node, _as_in_python))
+    if isinstance(node, ast.Word | ast.Constant):
+        spelled = written if isinstance(written, str) else node.span.text
+        yield spelled
+        if may_be_item:  # one item needs no brackets
+            yield from ([written], [pythonic], [spelled])
+
+
+def _as_written(node: ast.Word | ast.Constant) -> Any:
     if isinstance(node, ast.Word):
-        yield node.text
-    if not isinstance(value, list | dict):
-        yield [value]  # one item needs no brackets
+        return node.text if node.quoted else CONSTANTS.get(node.text, node.text)
+    is_code = re.fullmatch(r"0[0-9]+", node.span.text)  # such as 007, whose zeros matter
+    return node.span.text if is_code else node.value
+
+
+def _as_in_python(node: ast.Word | ast.Constant) -> Any:
+    if isinstance(node, ast.Constant):
+        return node.value
+    return _PYTHON_CONSTANTS.get(node.span.text, _as_written(node))
 
 
 def _invocation(node: ast.Word | ast.Invocation) -> Invocation:
     if isinstance(node, ast.Word):
         return Invocation(node.text, span=node.span)
     pairs = [(option.name, option.value) for option in node.options]
-    return Invocation(node.name, _distinct(pairs, CONSTANTS | _PYTHON_CONSTANTS), node.span)
+    return Invocation(node.name, _distinct(pairs, _as_in_python), node.span)
 
 
-def _plain(node: ast.Node, constants: dict[str, Any]) -> Any:
+def _plain(node: ast.Node, read: _Reader) -> Any:
     match node:
-        case ast.Word():
-            return node.text if node.quoted else constants.get(node.text, node.text)
-        case ast.Constant():
-            return node.value
+        case ast.Word() | ast.Constant():
+            return read(node)
         case ast.Sequence():
-            return [_plain(item, constants) for item in node.items]
+            return [_plain(item, read) for item in node.items]
         case ast.Mapping():
-            return _distinct(list(node.pairs), constants)
+            return _distinct(list(node.pairs), read)
         case ast.Invocation():
             return _invocation(node)
     raise FeatError(f"`{node.span.text}` is not a plain value", "text goes in quotes", node.span)
 
 
-def _distinct(pairs: list[Any], constants: dict[str, Any]) -> dict[Any, Any]:
+def _distinct(pairs: list[Any], read: _Reader) -> dict[Any, Any]:
     mapping = {}
     for key, value in pairs:
-        if (plain := _plain(key, CONSTANTS)) in mapping:
+        if (plain := read(key)) in mapping:
             raise FeatError(f"`{key.span.text}` is given twice", "remove one", key.span)
-        mapping[plain] = _plain(value, constants)
+        mapping[plain] = _plain(value, read)
     return mapping
 
 

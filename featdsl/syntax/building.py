@@ -8,11 +8,13 @@ import unicodedata
 from typing import Any
 
 from lark import Token, Tree
+from msgspec.structs import replace
 
 from featdsl.errors import FeatError, Span
 from featdsl.syntax import tree as ast
 
 CONSTANTS = {"true": True, "false": False, "null": None}
+_LONGEST_CHAIN = 64
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 
 
@@ -64,6 +66,8 @@ def _branch(rule: str, parts: list[Any], span: Span) -> object:
             return ast.Constant(span, CONSTANTS[text])
         case "infix", [left, operator, right]:
             return ast.Operation(span, operator.text, (left, right))
+        case "chain", _:
+            return replace(_chain(parts), span=span)
         case "not_in", [left, _, _, right]:
             return ast.Operation(span, "not", (ast.Operation(span, "in", (left, right)),))
         case "sign", [ast.Word(text="+"), operand]:
@@ -75,6 +79,24 @@ def _branch(rule: str, parts: list[Any], span: Span) -> object:
         case "prefix" | "function", [operator, *args]:
             return ast.Operation(span, operator.text, tuple(args))
     return parts[0]
+
+
+def _chain(parts: list[Any]) -> ast.Node:
+    """Terms with an operator between each two, joined from the left.
+
+    Each node lists the inputs below it, so a chain over thousands of columns would take
+    quadratic room. A long one is joined in halves instead.
+    """
+    if len(parts) > 2 * _LONGEST_CHAIN:
+        middle = len(parts) // 2 | 1
+        operator, rest = parts[middle], parts[middle + 1 :]
+        if operator.text == "-":  # a - b + c is a - (b - c)
+            rest[1::2] = [replace(sign, text="+-"[sign.text == "+"]) for sign in rest[1::2]]
+        parts = [_chain(parts[:middle]), operator, _chain(rest)]
+    joined: ast.Node = parts[0]
+    for operator, term in zip(parts[1::2], parts[2::2], strict=True):
+        joined = ast.Operation(joined.span.to(term.span), operator.text, (joined, term))
+    return joined
 
 
 def _implied(name: str, value: ast.Node) -> ast.Option:

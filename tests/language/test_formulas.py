@@ -1,4 +1,5 @@
 import math
+import random
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -67,6 +68,25 @@ def test_long_formulas_and_scripts_need_no_recursion(tmp_path):
     script = f"derive x = {' + '.join(['x'] * 1500)}\n" + "derive x = x + 1\n" * 1100
     featdsl.run(script, pl.DataFrame({"x": [1.0]})).pipeline.save(tmp_path / "long.json")
     assert featdsl.load(tmp_path / "long.json").transform(pl.DataFrame({"x": [2.0]})).item() == 4100
+
+
+@pytest.mark.parametrize("count", [64, 65, 66, 333])
+def test_a_long_chain_keeps_its_signs(count):
+    signs = random.Random(count).choices([1, -1], k=count - 1)
+    terms = "".join(f" {'+-'[sign < 0]} x * {at}" for at, sign in enumerate(signs, 2))
+    expected = 1 + sum(sign * at for at, sign in enumerate(signs, 2))
+    assert train(f"derive x = x{terms}", x=[1.0]).item() == expected
+
+
+def test_a_code_keeps_its_leading_zeros():
+    script = "impute zip with constant value=007; ordinal zip levels=[7, 07, 007]"
+    assert train(script, zip=["7", "07", None])["zip"].to_list() == [0, 1, 2]
+
+
+def test_a_value_is_read_as_its_option_needs():
+    script = 'onehot c drop_first=True; scale x "minmax" as=2020; ordinal t levels=[True, None]'
+    output = train(script, c=["a", "b"], x=[3, 5], t=["None", "True"])
+    assert output.row(1, named=True) == {"x": 5, "t": 0, "c_b": 1, "2020": 1}
 
 
 @pytest.mark.parametrize(
