@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from typing import Any, TypeVar
@@ -17,6 +17,8 @@ from featdsl.plugin.models import Model
 from featdsl.plugin.operators import Operator
 
 T = TypeVar("T")
+
+LOCAL = "local"  # stands for the package of classes that have none
 
 KINDS: dict[type, tuple[str, str]] = {
     Operator: ("featdsl_operators", "operator"),
@@ -47,21 +49,23 @@ class Registry:
         self.versions: dict[str, str] = {}
         self.broken: dict[str, str] = {}  # why each such package could not be loaded
         self._entries: dict[str, list[Entry]] = {}
-        self._manager = pluggy.PluginManager("featdsl")
-        self._manager.add_hookspecs(hooks)
 
     def add(self, package: str, version: str, load: Callable[[], object]) -> None:
         """Register a plugin. One that fails is recorded, and harms no other."""
         self.versions[package] = version
         try:
-            plugin = load()
-            self._manager.register(plugin, name=f"{package} {id(plugin)}")
-            entries = list(self._provided_by(plugin, package))
+            entries = list(_provided_by(load(), package))
         except Exception as error:
             self.broken[package] = f"{type(error).__name__}: {error}"
         else:
-            for entry in entries:
-                self._entries.setdefault(entry.name, []).append(entry)
+            self._enter(entries)
+
+    def plus(self, *classes: type) -> Registry:
+        """A copy that has these classes too, for trying them out before they are packaged."""
+        copy = Registry()
+        copy.versions, copy.broken = {**self.versions, LOCAL: "0"}, dict(self.broken)
+        copy._enter([*self.entries(), *(_entry(each, list(KINDS), LOCAL) for each in classes)])
+        return copy
 
     def add_installed(self) -> None:
         for point in entry_points(group="featdsl"):
@@ -91,15 +95,27 @@ class Registry:
         provided: type[T] = self.entry(name, kind).provided
         return provided
 
-    def _provided_by(self, plugin: object, package: str) -> Iterator[Entry]:
-        others = self._manager.get_plugins() - {plugin}
-        for kind, (hook, called) in KINDS.items():
-            for provided in self._manager.subset_hook_caller(hook, others)():
-                for each in provided:
-                    if not (isinstance(each, type) and issubclass(each, kind)):
-                        raise TypeError(
-                            f"{hook} gave {each!r}, which is not a {kind.__name__} class"
-                        )
-                    if not isinstance(getattr(each, "name", None), str):
-                        raise TypeError(f"the {called} {each.__name__} has no `name`")
-                    yield Entry(kind, each, package)
+    def _enter(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self._entries.setdefault(entry.name, []).append(entry)
+
+
+def _provided_by(plugin: object, package: str) -> Iterator[Entry]:
+    manager = pluggy.PluginManager("featdsl")  # one each, so that no plugin can disturb another
+    manager.add_hookspecs(hooks)
+    manager.register(plugin, name=package)
+    manager.check_pending()  # a misspelt hook would otherwise be ignored in silence
+    if not manager.get_hookcallers(plugin):
+        raise TypeError("it has no function marked `@hookimpl`")
+    for kind, (hook, _) in KINDS.items():
+        for provided in getattr(manager.hook, hook)():
+            yield from (_entry(each, [kind], package) for each in provided)
+
+
+def _entry(provided: object, kinds: list[type], package: str) -> Entry:
+    followed = [kind for kind in kinds if isinstance(provided, type) and issubclass(provided, kind)]
+    if not followed:
+        raise TypeError(f"{provided!r} is no subclass of {listing(k.__name__ for k in kinds)}")
+    if not isinstance(getattr(provided, "name", None), str):
+        raise TypeError(f"{provided!r} has no `name`")
+    return Entry(followed[0], provided, package)

@@ -68,6 +68,25 @@ def test_a_clash_names_both_packages():
     assert "`one`, `two`" in failure("mirror word", DATA, registry=clashing).cause
 
 
+def test_classes_can_be_tried_without_a_package():
+    plain = registry()
+    run = featdsl.run("mirror word", DATA, registry=plain.plus(Mirror, Reverse))
+    assert run.train["word_mirrored"].to_list() == ["ba!", None]
+    assert "no operator" in failure("mirror word", DATA, registry=plain).cause
+
+
+@pytest.mark.parametrize(
+    ("members", "reason"),
+    [
+        ({"featdsl_operator": hookimpl(lambda: [Mirror])}, "unknown hook 'featdsl_operator'"),
+        ({"featdsl_operators": lambda: [Mirror]}, "no function marked `@hookimpl`"),
+        ({"featdsl_operators": hookimpl(lambda: [Reverse])}, "no subclass of `Operator`"),
+    ],
+)
+def test_a_slip_in_a_hook_is_reported(members, reason):
+    assert reason in registry(mirrors=lambda: SimpleNamespace(**members)).broken["mirrors"]
+
+
 def test_a_broken_plugin_stops_only_the_scripts_that_use_it():
     broken = registry(mirrors=lambda: SimpleNamespace().missing)
     assert featdsl.run("onehot word", DATA, registry=broken).train.width == 2
