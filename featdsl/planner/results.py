@@ -5,13 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from featdsl.engine.statistics import UNKNOWN
+from featdsl.formulas import Column, Formula
+from featdsl.io.writing import replacing
 from featdsl.pipeline.pipeline import Pipeline
 from featdsl.pipeline.running import Replayed
 from featdsl.planner.editing import Record
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +33,17 @@ class Result:
     kind: str = "table"
     details: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
+    def plot(self, chart: str | None = None) -> Figure:
+        """The result as a matplotlib figure. `chart="shap"` gives SHAP's summary plot."""
+        from featdsl.report.charts import plot
+
+        return plot(self, chart)
+
+    def _repr_html_(self) -> str:
+        from featdsl.report.notebook import result_html
+
+        return result_html(self)
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -37,6 +56,10 @@ class Outcome:
     removed: Sequence[str]
     notes: Sequence[str]
     results: Sequence[Result]
+    learned: bool
+    spared: bool  # whether it skipped learning for columns that reach no result
+    rows: Formula = field(repr=False)  # the training rows, as it found them
+    columns: Sequence[Column] = field(repr=False)  # those that it changed or added
 
     @classmethod
     def of(cls, record: Record) -> Outcome:
@@ -45,8 +68,19 @@ class Outcome:
             Result(step.line, step.operator.name, each.table, each.title, each.kind, each.details)
             for each in record.reports
         ]
-        changed, added = ([x.name for x in columns] for columns in (record.changed, record.added))
-        return cls(step.line, step.span.text, changed, added, record.removed, record.notes, results)
+        return cls(
+            line=step.line,
+            text=step.span.text,
+            changed=[column.name for column in record.changed],
+            added=[column.name for column in record.added],
+            removed=record.removed,
+            notes=record.notes,
+            results=results,
+            learned=record.learned,
+            spared=any(answer is UNKNOWN for answer in record.answers.values()),
+            rows=record.rows.training,
+            columns=[*record.changed, *record.added],
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,6 +104,19 @@ class Run:
     @property
     def results(self) -> list[Result]:
         return [result for step in self.steps for result in step.results]
+
+    def save_report(self, path: str | PathLike[str]) -> None:
+        """Write the report as one HTML file. A failure leaves any existing file as it was."""
+        from featdsl.report.document import report_html
+
+        content = report_html(self)
+        with replacing(Path(path)) as temporary:
+            temporary.write_text(content, encoding="utf-8")
+
+    def _repr_html_(self) -> str:
+        from featdsl.report.notebook import run_html
+
+        return run_html(self)
 
     def __repr__(self) -> str:
         return f"<Run: {len(self.steps)} statements, {len(self.pipeline.columns)} columns>"

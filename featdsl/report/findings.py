@@ -1,0 +1,82 @@
+"""Results, made ready for a page."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from featdsl.planner.results import Result
+from featdsl.report.tables import Excerpt, by_importance, excerpt, form_of
+from featdsl.report.trees import Branch, top_of
+
+_ROWS_BESIDE_A_CHART, _MOST_RANKED = 7, 15
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A result with its charts. `statement` is the script's text, where that is known."""
+
+    result: Result
+    statement: str
+
+    @property
+    def form(self) -> str:
+        return form_of(self.result)
+
+    @property
+    def has_shap(self) -> bool:
+        return "shap" in self.result.details
+
+    @property
+    def table(self) -> Excerpt:
+        return excerpt(self.result)
+
+    @property
+    def brief(self) -> Excerpt:
+        return excerpt(self.result, _ROWS_BESIDE_A_CHART)
+
+    def charts(self) -> list[Markup]:
+        from featdsl.report.charts import charts_of
+
+        return [Markup(draw(self.result).svg()) for draw in charts_of(self.result).values()]
+
+    def tree(self) -> Branch | None:
+        details = self.result.details
+        if "tree" not in details:
+            return None
+        return top_of(details["tree"](), details["features"], details["classes"])
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A feature by one method: its rank, and its importance as a share of the largest."""
+
+    rank: int
+    share: float
+
+
+def standings(findings: Sequence[Finding]) -> dict[str, list[Standing | None]]:
+    """The features that rank best on average, by each method that measured them."""
+    methods = [_standings(finding.result) for finding in findings]
+    features = dict.fromkeys(feature for method in methods for feature in method)
+
+    def mean_rank(feature: str) -> float:
+        ranks = [method[feature].rank for method in methods if feature in method]
+        return sum(ranks) / len(ranks)
+
+    best = sorted(features, key=mean_rank)[:_MOST_RANKED]
+    return {feature: [method.get(feature) for method in methods] for feature in best}
+
+
+def _standings(result: Result) -> dict[str, Standing]:
+    table = by_importance(result)
+    values = table["importance"].cast(float).fill_nan(None)
+    ranks = values.rank("min", descending=True)
+    shares = (values / values.max()).fill_nan(0).clip(0, 1) * (values > 0)
+    return {
+        feature: Standing(rank, share)
+        for feature, rank, share in zip(table["feature"], ranks, shares, strict=True)
+        if rank is not None
+    }
