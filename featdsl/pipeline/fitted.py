@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,9 +10,13 @@ import polars as pl
 
 from featdsl.engine.outputs import Check, Output
 from featdsl.engine.rows import EVERY_ROW
-from featdsl.formulas import Formula, Input
-from featdsl.formulas.graph import inputs_of
+from featdsl.errors import FeatError
+from featdsl.formulas import Formula, Input, Routine
+from featdsl.formulas.graph import inputs_of, walk
+from featdsl.formulas.nodes import Opaque
 from featdsl.io.conventions import Reading
+from featdsl.pipeline.predictor import Predictor
+from featdsl.pipeline.profiles import Profile
 from featdsl.pipeline.replay import Binding, bind_inputs, match_inputs
 
 
@@ -41,9 +45,9 @@ class Program:
         checks = [check.over([next(each) for _ in check.formulas]) for check in self.checks]
         return Program(outputs, rows, checks)
 
-    def without(self, name: str | None) -> Program:
-        """The program less one output, and less the checks on inputs that only it needed."""
-        rest = Program([output for output in self.outputs if output.name != name], self.rows)
+    def without(self, names: Collection[str | None]) -> Program:
+        """The program less these outputs, and less the checks on inputs that only they needed."""
+        rest = Program([output for output in self.outputs if output.name not in names], self.rows)
         needed = {each.name for each in rest.inputs}
         checks = [c for c in self.checks if {i.name for i in inputs_of(c.formulas)} <= needed]
         return replace(rest, checks=checks)
@@ -56,8 +60,12 @@ class Fitted:
     inverses: Mapping[str, Formula] = field(default_factory=dict)  # each over its own output
     roles: Mapping[str, str] = field(default_factory=dict)
     task: str | None = None
-    packages: Mapping[str, str] = field(default_factory=dict)  # who provides each routine
+    packages: Mapping[str, str] = field(default_factory=dict)  # who provides routines and model
     reading: Reading = field(default_factory=Reading)
+    unused: Sequence[str] = ()  # the columns of the training table that nothing reads
+    profiles: Sequence[Profile] = ()
+    predictor: Predictor | None = None
+    why_no_predictor: str | None = None  # where the script names a model all the same
 
     @property
     def target(self) -> str | None:
@@ -66,7 +74,40 @@ class Fitted:
     @cached_property
     def unlabelled(self) -> Program:
         """The program for rows whose target is not known."""
-        return self.program.without(self.target)
+        return self.program.without([self.target])
+
+    @cached_property
+    def predicting(self) -> Fitted:
+        """The pipeline whose outputs are the ids, the prediction and the probabilities."""
+        if self.why_no_predictor:
+            cause = "this pipeline's model could not be fitted on its final features"
+            raise FeatError(cause, self.why_no_predictor)
+        if self.predictor is None:
+            hint = "add a statement such as `model rf` to the script, and fit it again"
+            raise FeatError("this pipeline has no model", hint)
+        read = {*self.predictor.ids, *self.predictor.features}
+        program = self.program.without({each.name for each in self.program.outputs} - read)
+        outputs, checks = self.predictor.over(program.outputs)
+        program = Program(outputs, program.rows, [*program.checks, *checks])
+        return Fitted(self.script, program, reading=self.reading)
+
+    def without_roles(self) -> Fitted:
+        """The pipeline whose outputs are just the features."""
+        program = self.program.without(self.roles)
+        read = {each.name for each in program.inputs}
+        return replace(
+            self,
+            program=program,
+            inverses={name: each for name, each in self.inverses.items() if name not in self.roles},
+            roles={},
+            unused=[*self.unused, *(x.name for x in self.program.inputs if x.name not in read)],
+            profiles=[profile for profile in self.profiles if profile.input in read],
+        )
+
+    @property
+    def routines(self) -> list[Routine]:
+        nodes = walk([*self.program.formulas, *self.inverses.values()])
+        return [node.routine for node in nodes if isinstance(node, Opaque)]
 
     def program_for(self, schema: Mapping[str, pl.DataType]) -> tuple[Program, Binding]:
         """The program over a table's own columns, with the target only if the table has it."""

@@ -13,6 +13,7 @@ from typing import Any
 from msgspec import Struct
 
 from featdsl.io.conventions import Reading
+from featdsl.pipeline.profiles import Profile
 
 VERSION = 1
 
@@ -57,6 +58,19 @@ class SavedCheck(_Part):
     hint: str | None = None
 
 
+class SavedModel(_Part):
+    name: str
+    call: str
+    features: list[str]
+    ids: list[str]
+    classifies: bool
+    prediction: SavedInverse  # in which `answer` stands for what the estimator gives
+    dtype: Any
+    labels: list[str]
+    takes_missing: bool
+    estimator: bytes  # a skops archive, in base 64
+
+
 class Saved(_Part):
     featdsl_format: int
     featdsl_version: str
@@ -69,3 +83,7 @@ class Saved(_Part):
     task: str | None = None
     packages: dict[str, str] = {}
     reading: Reading = Reading()
+    unused: list[str] = []
+    profiles: list[Profile] = []
+    model: SavedModel | None = None
+    why_no_model: str | None = None

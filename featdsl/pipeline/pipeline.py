@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +19,11 @@ from featdsl.io.frames import Data, as_frame, is_pandas, to_pandas
 from featdsl.io.writing import replacing
 from featdsl.pipeline.explaining import explain
 from featdsl.pipeline.fitted import Fitted, Program
+from featdsl.pipeline.lineage import lineage
+from featdsl.pipeline.loading import restore
 from featdsl.pipeline.replay import bind_inputs
 from featdsl.pipeline.running import Replayed, replay
-from featdsl.pipeline.saving import encode
+from featdsl.pipeline.saving import encode, privacy_warning
 
 
 class Pipeline:
@@ -37,13 +42,33 @@ class Pipeline:
         """The columns that new data must have."""
         return [each.name for each in self.fitted.unlabelled.inputs]
 
+    @property
+    def lineage(self) -> dict[str, list[str]]:
+        """For each output, the inputs that it is computed from."""
+        return lineage(self.fitted)
+
     def transform(self, data: Data) -> Any:
         """The features for new rows, in the kind of frame that came in; Polars for a path."""
-        if isinstance(data, pl.LazyFrame):
-            program, binding = self.fitted.program_for(data.collect_schema())
-            return query(binding.lazy(data), program.outputs, program.rows, program.checks)
-        table = Table(as_frame(data, self.fitted.reading))
-        return _like(data, replay(self.fitted, table, only_fatal=True))
+        return _replayed(self.fitted, data)
+
+    @cached_property
+    def transform_row(self) -> Callable[[Mapping[str, Any]], dict[str, Any] | None]:
+        """The features for one row, dict to dict; None for a row that `always` drops."""
+        from featdsl.pipeline.row import row_function
+
+        return row_function(self.fitted)
+
+    def predict(self, data: Data) -> Any:
+        """The ids, the `prediction` and each `probability_<class>`, in a frame as `transform`."""
+        return _replayed(self.fitted.predicting, data)
+
+    def drift(self, data: Data, limit: float | None = None) -> pl.DataFrame:
+        """How each input differs from training. One has `drifted` if its `psi` is above `limit`:
+        by default 0.2, or what chance could give with so few rows, if that is more.
+        """
+        from featdsl.pipeline.drift import drift
+
+        return drift(self.fitted, Table(as_frame(data, self.fitted.reading)), limit)
 
     def inverse_transform(self, frame: Data) -> Any:
         """The frame with each invertible column that it holds put back in its original units."""
@@ -64,7 +89,7 @@ class Pipeline:
         return _like(frame, Replayed(table, Program(outputs)))
 
     def explain(self) -> str:
-        """Each output as formulas with the learned values in them."""
+        """Each output as formulas with the learned values in them, and the inputs it needs."""
         return explain(self.fitted)
 
     def save(self, path: str | Path) -> None:
@@ -72,9 +97,33 @@ class Pipeline:
         content = encode(self.fitted)
         with replacing(Path(path)) as temporary:
             temporary.write_bytes(content)
+        if warning := privacy_warning(self.fitted):
+            warnings.warn(warning, stacklevel=2)
+
+    def __getstate__(self) -> tuple[bytes, list[type]]:
+        """The saved form, which outlasts versions of Polars, and the classes that it names."""
+        classes: list[type] = [type(routine) for routine in self.fitted.routines]
+        classes += [self.fitted.predictor.stored.family] if self.fitted.predictor else []
+        return encode(self.fitted), classes
+
+    def __setstate__(self, state: tuple[bytes, list[type]]) -> None:
+        self.fitted = restore(*state)
+
+    def _repr_html_(self) -> str:
+        from featdsl.report.notebook import pipeline_html
+
+        return pipeline_html(self.fitted)
 
     def __repr__(self) -> str:
         return f"<Pipeline: {len(self.inputs)} inputs, {len(self.columns)} outputs>"
+
+
+def _replayed(fitted: Fitted, data: Data) -> Any:
+    if isinstance(data, pl.LazyFrame):
+        program, binding = fitted.program_for(data.collect_schema())
+        return query(binding.lazy(data), program.outputs, program.rows, program.checks)
+    table = Table(as_frame(data, fitted.reading))
+    return _like(data, replay(fitted, table, only_fatal=True))
 
 
 def _like(data: Data, replayed: Replayed) -> Any:

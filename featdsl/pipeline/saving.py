@@ -14,6 +14,7 @@ from featdsl.formulas.nodes import Call, Opaque, Part
 from featdsl.pipeline import format
 from featdsl.pipeline.dtypes import dtype_to_json
 from featdsl.pipeline.fitted import Fitted
+from featdsl.pipeline.predictor import CLASS, Predictor
 from featdsl.version import __version__
 
 
@@ -72,7 +73,7 @@ def encode(fitted: Fitted) -> bytes:
                 dtype_to_json(output.dtype),
                 graph.formula(output.formula),
                 fitted.roles.get(output.name),
-                _inverse(fitted.inverses.get(output.name)),
+                _inverse(fitted.inverses[output.name]) if output.name in fitted.inverses else None,
             )
             for output in program.outputs
         ],
@@ -84,17 +85,38 @@ def encode(fitted: Fitted) -> bytes:
         task=fitted.task,
         packages=dict(fitted.packages),
         reading=fitted.reading,
+        unused=list(fitted.unused),
+        profiles=list(fitted.profiles),
+        model=_model(fitted.predictor) if fitted.predictor else None,
+        why_no_model=fitted.why_no_predictor,
     )
     return _laid_out(msgspec.to_builtins(saved))
+
+
+def privacy_warning(fitted: Fitted) -> str | None:
+    return None
 
 
 def _input(source: Input) -> format.SavedInput:
     return format.SavedInput(source.name, dtype_to_json(source.dtype))
 
 
-def _inverse(formula: Formula | None) -> format.SavedInverse | None:
-    if formula is None:
-        return None
+def _model(predictor: Predictor) -> format.SavedModel:
+    return format.SavedModel(
+        name=predictor.stored.family.name,
+        call=predictor.call,
+        features=list(predictor.features),
+        ids=list(predictor.ids),
+        classifies=predictor.answer is CLASS,
+        prediction=_inverse(predictor.prediction.formula),
+        dtype=dtype_to_json(predictor.prediction.dtype),
+        labels=list(predictor.labels),
+        takes_missing=predictor.takes_missing,
+        estimator=predictor.stored.content,
+    )
+
+
+def _inverse(formula: Formula) -> format.SavedInverse:
     graph = GraphWriter([formula])
     return format.SavedInverse(graph.formula(formula), graph.values())
 

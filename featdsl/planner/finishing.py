@@ -16,16 +16,24 @@ from featdsl.formulas.nodes import Opaque
 from featdsl.formulas.routines import Routine
 from featdsl.pipeline.fitted import Fitted, Program
 from featdsl.pipeline.pipeline import Pipeline
+from featdsl.pipeline.predictor import Predictor
 from featdsl.pipeline.running import Replayed, replay
 from featdsl.planner.declarations import Split
 from featdsl.planner.editing import Record
 from featdsl.planner.fitting import Fitter, Job
+from featdsl.planner.predicting import final_model
+from featdsl.planner.profiling import profile_inputs
 from featdsl.planner.results import Outcome, Run
 from featdsl.planner.scope import Field, Role, Rows, undone
+from featdsl.plugin.models import Model
 
 
 def fit_script(job: Job) -> Run:
-    fitter = Fitter(job)
+    return run_fitter(Fitter(job), with_model=True)
+
+
+def run_fitter(fitter: Fitter, with_model: bool) -> Run:
+    job = fitter.job
     try:
         fitter.fit(job.script.steps)
     except FeatError:
@@ -38,7 +46,7 @@ def fit_script(job: Job) -> Run:
     outputs = [Output(field.name, field.column, field.dtype) for field in scope.outputs]
     rows = scope.rows
     _run_checks(fitter, along_with=[rows.training, *computed(outputs)])
-    fitted = _fitted(fitter, outputs)
+    fitted = _fitted(fitter, outputs, final_model(fitter) if with_model else None)
     test = None if rows.test is None else Replayed(table, Program(outputs, rows.test))
     if job.test_table is not None:
         test = replay(fitted, job.test_table, rows="test row")
@@ -117,7 +125,7 @@ def _row_counts(record: Record, after: Rows) -> list[tuple[str, Formula, Formula
     ]
 
 
-def _fitted(fitter: Fitter, outputs: Sequence[Output]) -> Fitted:
+def _fitted(fitter: Fitter, outputs: Sequence[Output], model: Predictor | str | None) -> Fitted:
     scope, registry = fitter.scope, fitter.script.registry
     live = {node.key for node in walk(Program(outputs, scope.rows.replayed).formulas)}
     checks = [
@@ -129,16 +137,24 @@ def _fitted(fitter: Fitter, outputs: Sequence[Output]) -> Fitted:
     program = Program(outputs, scope.rows.replayed, checks)
     program = program.over(for_replay(program.formulas))
     routines = {node.routine.name for node in walk(program.formulas) if isinstance(node, Opaque)}
-    packages = sorted({registry.entry(name, Routine).package for name in routines})
-    return Fitted(
+    packages = {registry.entry(name, Routine).package for name in routines}
+    if isinstance(model, Predictor):
+        packages.add(registry.entry(model.stored.family.name, Model).package)
+    read = {each.name for each in program.inputs}
+    fitted = Fitted(
         script=fitter.script.source.text,
         program=program,
         inverses={each.name: _inverse(each) for each in scope.outputs if each.history},
         roles={field.name: field.role.value for field in scope.outputs if field.role},
         task=fitter.task and fitter.task.value,
         reading=fitter.job.reading,
-        packages={package: registry.versions[package] for package in packages},
+        packages={package: registry.versions[package] for package in sorted(packages)},
+        unused=[name for name in fitter.job.table.schema if name not in read],
+        predictor=model if isinstance(model, Predictor) else None,
+        why_no_predictor=model if isinstance(model, str) else None,
     )
+    profiles = profile_inputs(fitted.unlabelled.inputs, fitter.job.table, scope)
+    return replace(fitted, profiles=profiles)
 
 
 def _inverse(field: Field) -> Formula:
