@@ -11,14 +11,14 @@ from featdsl import reference
 from featdsl.api import installed
 from featdsl.cli.terminal import literal, out, warn_of_broken_plugins
 from featdsl.errors import FeatError, raise_all
-from featdsl.plugin.registry import KINDS, Entry
+from featdsl.plugin.registry import Entry
 
 
 def show_index() -> None:
     registry = installed()
     warn_of_broken_plugins(registry)
     for kind in reference.DESCRIBED:
-        out.print(f"{KINDS[kind][1].capitalize()}s", style="bold")
+        out.print(reference.heading(kind), style="bold")
         entries = registry.entries(kind)
         _show_rows((each.name, reference.summary(each) + _credit(each)) for each in entries)
 

@@ -16,11 +16,11 @@ from featdsl.syntax import tree as ast
 
 # What the manual offers to scripts. The function table has more, for operators to write with.
 SCRIPT_FUNCTIONS = {
-    "Missing values": "is_missing coalesce",
-    "Numbers": "abs floor ceil round min max sqrt exp expm1 log log10 log1p",
-    "Angles": "sin cos tan asin acos atan",
-    "Text": "lower upper trim length contains starts_with ends_with concat",
-    "Dates": "days_between year quarter month week day day_of_year weekday hour minute second",
+    "Functions of missing values": "is_missing coalesce",
+    "Of numbers": "abs floor ceil round min max sqrt exp expm1 log log10 log1p",
+    "Of angles": "sin cos tan asin acos atan",
+    "Of text": "lower upper trim length contains starts_with ends_with concat",
+    "Of dates": "days_between year quarter month week day day_of_year weekday hour minute second",
     "Conversions": "number text date datetime",
 }
 _OF_COLUMNS = {"mean", "avg", "median", "mode", "std", "var", "sum", "count", "quantile", "rank"}

@@ -13,7 +13,7 @@ import msgspec
 from featdsl.errors import FeatError, suggest
 from featdsl.formulas import Formula
 from featdsl.plugin.operators import Columns
-from featdsl.plugin.options import Invocation
+from featdsl.plugin.options import Invocation, Level
 from featdsl.syntax import tree as ast
 from featdsl.syntax.building import CONSTANTS
 
@@ -106,7 +106,10 @@ def _distinct(pairs: list[Any], read: _Reader) -> dict[Any, Any]:
 
 def describe(annotation: Any) -> str:
     """What an option takes, in words."""
-    return " or ".join(dict.fromkeys(_describe_one(each) for each in alternatives(annotation)))
+    wanted = alternatives(annotation)
+    if wanted == alternatives(Level):
+        return "a number, a word or text"
+    return " or ".join(dict.fromkeys(map(_describe_one, wanted)))
 
 
 def _describe_one(annotation: Any) -> str:
