@@ -1,8 +1,13 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 import polars as pl
 
+from featdsl.numerics.arrays import Array, Estimator
+from featdsl.numerics.holdout import Holdout
 from featdsl.plugin import Columns, Edits, Examine, Operator, Report, Scoring, Task, TheFeatures
 
 
@@ -36,4 +41,19 @@ class Evaluate(Operator, Scoring):
             "on": study.on,
         }
         table = pl.DataFrame([row], schema_overrides={"std": pl.Float64})
-        return [Report(table, study.provenance, "scores")]
+        labels = list(study.target.labels)
+        if labels and any(each.y_scored.max() == len(labels) for each in study.holdouts):
+            labels.append("(not in training)")
+        predictions = partial(_actual_and_predicted, study.fits, study.holdouts)
+        details = {"predictions": predictions, "classes": labels}
+        return [Report(table, study.provenance, "scores", details)]
+
+
+def _actual_and_predicted(
+    fits: Sequence[Estimator], holdouts: Sequence[Holdout]
+) -> tuple[Array, Array]:
+    predicted = []
+    for fitted, holdout in zip(fits, holdouts, strict=True):
+        values = fitted.predict(holdout.x_scored)
+        predicted.append(holdout.restore(values) if holdout.restore else values)
+    return np.concatenate([each.y_scored for each in holdouts]), np.concatenate(predicted)

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from featdsl.plugin import Model
+from collections.abc import Mapping
+from typing import Any
+
+from featdsl.plugin import Model, Task
+
+_DISTANCES = ("Chebyshev", "Euclidean", "Manhattan", "Minkowski")
 
 
 class Neighbours(Model):
@@ -11,11 +16,31 @@ class Neighbours(Model):
     name = "knn"
     classifier = "sklearn.neighbors.KNeighborsClassifier"
     regressor = "sklearn.neighbors.KNeighborsRegressor"
+    trusted_types = (
+        "sklearn.neighbors._ball_tree.BallTree",
+        "sklearn.neighbors._kd_tree.KDTree",
+        *(f"sklearn.metrics._dist_metrics.{each}Distance64" for each in _DISTANCES),
+    )
 
 
 class SupportVectors(Model):
-    """A support vector machine."""
+    """A support vector machine. It gives class probabilities only with `probability=true`.
+
+    They are calibrated on folds of the training rows, and the likeliest class is then predicted.
+    """
 
     name = "svm"
     classifier = "sklearn.svm.SVC"
     regressor = "sklearn.svm.SVR"
+    trusted_types = (
+        "sklearn.calibration._CalibratedClassifier",
+        "sklearn.calibration._SigmoidCalibration",
+    )
+
+    def estimator(self, task: Task, parameters: Mapping[str, Any], seed: int) -> Any:
+        from sklearn.calibration import CalibratedClassifierCV
+
+        own = dict(parameters)
+        calibrated = task is Task.CLASSIFICATION and own.pop("probability", False)
+        machine = super().estimator(task, own, seed)
+        return CalibratedClassifierCV(machine, ensemble=False) if calibrated else machine

@@ -1,14 +1,36 @@
 from __future__ import annotations
 
-from featdsl.plugin import Model
+from collections.abc import Mapping
+from typing import Any
+
+from featdsl.plugin import Model, Study
+
+_GROWN = ("sklearn.tree._tree.Tree",)
 
 
 class Tree(Model):
-    """A decision tree."""
+    """A decision tree. `ccp_alpha=auto` prunes it by the alpha that `pruning_path` would choose.
+
+    That is the best by accuracy or R² on folds of the rows that the tree learns from.
+    """
 
     name = "tree"
     classifier = "sklearn.tree.DecisionTreeClassifier"
     regressor = "sklearn.tree.DecisionTreeRegressor"
+    trusted_types = _GROWN
+
+    def needs_tuning(self, parameters: Mapping[str, Any]) -> bool:
+        return parameters.get("ccp_alpha") == "auto"
+
+    def tune(self, estimator: Any, study: Study) -> Any:
+        from sklearn.base import clone
+
+        from featdsl.numerics.pruning import best_alpha, path_by_folds
+
+        path, scores = path_by_folds(estimator, study.x, study.y, study.holdouts, study.metric)
+        alpha = best_alpha(path.alphas, scores)
+        study.note(f"`ccp_alpha=auto` is {alpha:.6g} on the training rows")
+        return clone(estimator).set_params(ccp_alpha=alpha)
 
 
 class RandomForest(Model):
@@ -17,6 +39,7 @@ class RandomForest(Model):
     name = "rf"
     classifier = "sklearn.ensemble.RandomForestClassifier"
     regressor = "sklearn.ensemble.RandomForestRegressor"
+    trusted_types = _GROWN
 
 
 class ExtraTrees(Model):
@@ -25,6 +48,7 @@ class ExtraTrees(Model):
     name = "extratrees"
     classifier = "sklearn.ensemble.ExtraTreesClassifier"
     regressor = "sklearn.ensemble.ExtraTreesRegressor"
+    trusted_types = _GROWN
 
 
 class GradientBoosting(Model):
@@ -33,6 +57,7 @@ class GradientBoosting(Model):
     name = "gbm"
     classifier = "sklearn.ensemble.GradientBoostingClassifier"
     regressor = "sklearn.ensemble.GradientBoostingRegressor"
+    trusted_types = _GROWN
 
 
 class HistogramBoosting(Model):
@@ -41,3 +66,8 @@ class HistogramBoosting(Model):
     name = "histgbm"
     classifier = "sklearn.ensemble.HistGradientBoostingClassifier"
     regressor = "sklearn.ensemble.HistGradientBoostingRegressor"
+    trusted_types = (
+        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        "sklearn.utils.validation.check_array",  # this and the next, for `categorical_features`
+        "functools.partial",
+    )

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,24 @@ Groups: TypeAlias = Sequence[Sequence[int]]
 Progress: TypeAlias = Callable[[int, int], None]
 """Called with the work done and the total work."""
 
+T = TypeVar("T")
+
 BATCH_CELLS = 1 << 22
+
+
+def tracked(results: Iterable[T], total: int, progress: Progress | None) -> list[T]:
+    """The results of slow work, with progress shown as they arrive."""
+    collected = []
+    for result in results:
+        collected.append(result)
+        if progress:
+            progress(len(collected), total)
+    return collected
+
+
+def spaced(count: int, most: int) -> slice:
+    """At most this many of `count` rows, evenly spaced, since tables often arrive sorted."""
+    return slice(None, None, max(1, -(-count // most)))
 
 
 def batches(count: int, cells_each: int, cells: int = BATCH_CELLS) -> Iterator[slice]:

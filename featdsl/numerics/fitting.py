@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,20 +12,22 @@ from sklearn.exceptions import ConvergenceWarning
 
 from featdsl.errors import FeatError
 from featdsl.numerics.arrays import Array, Estimator, Floats
+from featdsl.numerics.holdout import Holdout
 from featdsl.numerics.likelihood import move_to_minimum, seeks_the_minimum
-from featdsl.numerics.parallel import one_blas_thread
+from featdsl.numerics.parallel import on_every_core, one_blas_thread
 
 # Newton's method is indifferent to the scale of the columns, where L-BFGS stalls.
 CONVERGED_LOGISTIC: dict[str, Any] = {"solver": "newton-cholesky", "tol": 1e-8, "max_iter": 1000}
 
 THREADED_CELLS = 1_000_000
+THREADED_FOREST_CELLS = 20_000
 
 
 def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
     """A fitted clone. The estimator's own `ConvergenceWarning` passes through to the caller."""
     model = clone(estimator)
     try:
-        with one_blas_thread() if x.size < THREADED_CELLS else nullcontext():
+        with _threads_for(model, x):
             if seeks_the_minimum(model):
                 _fit_to_minimum(model, x, y)
             else:
@@ -35,6 +37,19 @@ def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
     except Exception as error:  # Each library has exceptions of its own.
         raise _explain(error, model, x, y) from error
     return model
+
+
+def fit_to(task: tuple[Estimator, Holdout]) -> Estimator:
+    estimator, holdout = task
+    return fit(estimator, holdout.x_fit, holdout.y_fit)
+
+
+def _threads_for(model: Estimator, x: Floats) -> AbstractContextManager[Any]:
+    """A forest grows on every core, but predicts on one: threads would add up in any order."""
+    is_forest = type(model).__module__ == "sklearn.ensemble._forest"
+    if is_forest and x.size >= THREADED_FOREST_CELLS:
+        return on_every_core()
+    return one_blas_thread() if x.size < THREADED_CELLS else nullcontext()
 
 
 def _fit_to_minimum(model: Estimator, x: Floats, y: Array) -> None:

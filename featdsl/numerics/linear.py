@@ -42,3 +42,10 @@ def linear_of(fitted: Estimator) -> Linear | None:
     weights = np.vstack([member.coef_ for member in members])
     offset = np.zeros(len(weights)) + np.hstack([member.intercept_ for member in members])
     return Linear(weights, offset, link, classes_of(fitted))
+
+
+def coefficients(fitted: Estimator) -> Floats | None:
+    """As [outputs, features], of any model that has them."""
+    if linear := linear_of(fitted):
+        return linear.weights
+    return np.atleast_2d(fitted.coef_) if hasattr(fitted, "coef_") else None

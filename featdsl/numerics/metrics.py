@@ -93,6 +93,8 @@ class Metric:
             raise self._undefined("there are none")
         if len(y) == 1 and self.name.startswith(("r2", "d2")):
             raise self._undefined("it needs at least two")
+        if self.reads in ("probabilities", "confidence") and y.max() == self.classes:
+            raise self._undefined("they hold a class that no training row has")
         if self.name.startswith("roc_auc") and len(np.unique(y)) != self.classes:
             raise self._undefined("they do not hold every class")
 

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from contextvars import copy_context
 from functools import cache
-from multiprocessing import active_children
+from multiprocessing import active_children, parent_process
 from time import perf_counter
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
@@ -37,6 +37,14 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     """On small matrices, BLAS threads spend longer waiting for each other than working."""
     limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1, user_api="blas")
     return limit
+
+
+def on_every_core() -> AbstractContextManager[Any]:
+    """Let scikit-learn use threads where `n_jobs` is not set, unless this is itself a worker."""
+    threads: AbstractContextManager[Any] = parallel_config(
+        backend="threading", n_jobs=1 if parent_process() else cores()
+    )
+    return threads
 
 
 def even_shares(count: int, most: int) -> list[slice]:

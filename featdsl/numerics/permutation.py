@@ -6,14 +6,25 @@ group move together, so that each row keeps a combination that really occurs.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from sklearn.base import clone
 
 from featdsl.errors import FeatError
-from featdsl.numerics.arrays import Estimator, Floats, Groups, Ints, Progress, batches, on_grid
+from featdsl.numerics.arrays import (
+    Estimator,
+    Floats,
+    Groups,
+    Ints,
+    Progress,
+    batches,
+    on_grid,
+    tracked,
+)
+from featdsl.numerics.fitting import fit
 from featdsl.numerics.holdout import Holdout
 from featdsl.numerics.linear import Linear, linear_of
 from featdsl.numerics.metrics import Metric
@@ -48,7 +59,7 @@ def permutation_importance(
         losses = ShuffledTrees(trees, holdout, metric, None).losses(groups, donors)
     else:
         losses = _by_asking(fitted, holdout, metric, groups, donors)
-    return _collect(losses, len(groups), repeats, progress)
+    return np.array(tracked(losses, len(groups), progress))
 
 
 def out_of_bag_importance(
@@ -77,7 +88,38 @@ def out_of_bag_importance(
     left_out = [np.bincount(drawn, minlength=len(x)) == 0 for drawn in fitted.estimators_samples_]
     shuffled = ShuffledTrees(trees, own_rows, metric, left_out)
     losses = shuffled.losses(groups, shuffles(len(x), repeats, seed))
-    return _collect(losses, len(groups), repeats, progress)
+    return np.array(tracked(losses, len(groups), progress))
+
+
+def refit_importance(
+    fitted: Estimator,
+    holdout: Holdout,
+    metric: Metric,
+    groups: Groups,
+    repeats: int,
+    seed: int,
+    progress: Progress | None = None,
+) -> Floats:
+    """Shuffle the rows that the model learns from, fit it again, and score the intact rows."""
+    baseline = metric.score(fitted, holdout)
+    donors = shuffles(len(holdout.y_fit), repeats, seed)
+    work = partial(_refitted_score, clone(fitted), holdout, metric, donors)
+    tasks = [(group, repeat) for group in groups for repeat in range(repeats)]
+    scores = tracked(Workers().map(work, tasks), len(tasks), progress)
+    return baseline - np.reshape(scores, (len(groups), repeats))
+
+
+def _refitted_score(
+    estimator: Estimator,
+    holdout: Holdout,
+    metric: Metric,
+    donors: Ints,
+    task: tuple[Sequence[int], int],
+) -> float:
+    group, repeat = task
+    x = holdout.x_fit.copy()
+    x[:, group] = x[np.ix_(donors[repeat], group)]
+    return metric.score(fit(estimator, x, holdout.y_fit), holdout)
 
 
 def shuffles(rows: int, repeats: int, seed: int) -> Ints:
@@ -89,17 +131,6 @@ def shuffles(rows: int, repeats: int, seed: int) -> Ints:
         random.shuffle(order)
         donors[repeat] = donors[repeat - 1, order] if repeat else order
     return donors
-
-
-def _collect(
-    losses: Iterable[Floats], groups: int, repeats: int, progress: Progress | None
-) -> Floats:
-    table = np.empty((groups, repeats))
-    for index, loss in enumerate(losses):
-        table[index] = loss
-        if progress:
-            progress(index + 1, groups)
-    return table
 
 
 def _by_updating(

@@ -121,7 +121,7 @@ def _for_each_class(margins: Floats) -> Floats:
 def _no_probabilities() -> FeatError:
     return FeatError(
         "the metric needs probabilities, and this model gives none",
-        "use a metric such as `accuracy` or `roc_auc`, or another model",
+        "use a metric such as `accuracy`, or a model such as `logreg` or `svm(probability=true)`",
     )
 
 

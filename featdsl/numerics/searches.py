@@ -49,7 +49,7 @@ def backward(
     progress: Progress | None = None,
 ) -> list[Point]:
     """Drop the least useful group at each step. `floating` may take earlier drops back."""
-    _check_size(k, groups)
+    check_size(k, groups)
     return _Search(scorer, groups).sequential(False, k or 1, floating, progress)
 
 
@@ -61,7 +61,7 @@ def forward(
     progress: Progress | None = None,
 ) -> list[Point]:
     """Add the most useful group at each step. `floating` may take earlier additions back."""
-    _check_size(k, groups)
+    check_size(k, groups)
     return _Search(scorer, groups).sequential(True, k or len(groups), floating, progress)
 
 
@@ -69,7 +69,7 @@ def exhaustive(
     scorer: SubsetScorer, groups: Groups, k: int | None, progress: Progress | None = None
 ) -> list[Point]:
     """Try every subset."""
-    _check_size(k, groups)
+    check_size(k, groups)
     count = len(groups)
     total = comb(count, k) if k else 2**count - 1
     if total > MOST_SUBSETS:
@@ -115,13 +115,13 @@ def _record(curve: dict[int, Point], point: Point) -> bool:
     return improves
 
 
-def _check_size(k: int | None, groups: Groups) -> None:
+def check_size(k: int | None, groups: Groups) -> None:
     if not groups:
         raise FeatError("there are no features to choose from")
     if k is not None and not 1 <= k <= len(groups):
         raise FeatError(
             f"cannot keep {k:,} of {counted(len(groups), 'feature')}",
-            f"`k` can be from 1 to {len(groups):,}",
+            f"`k` can be from 1 to {len(groups):,}: write `k={len(groups)}` or less",
         )
 
 

@@ -30,8 +30,8 @@ class Shap(NamedTuple):
     exact: bool
 
 
-def shap_values(fitted: Estimator, background: Floats, x: Floats, seed: int) -> Shap:
-    """Explain the rows of `x`. Trees need no background: they know their training rows."""
+def exact_shap(fitted: Estimator, background: Floats, x: Floats) -> Shap | None:
+    """For trees and linear models. Trees need no background: they know their training rows."""
     check_takes(fitted, x)
     if trees := ensemble_of(fitted):
         from featdsl.numerics.trees.shapley import tree_shap
@@ -41,10 +41,10 @@ def shap_values(fitted: Estimator, background: Floats, x: Floats, seed: int) -> 
         usual = background.mean(axis=0)
         values = (x - usual)[:, :, np.newaxis] * linear.weights.T
         return Shap(values, linear.weights @ usual + linear.offset, exact=True)
-    return _sample(fitted, background, x, seed)
+    return None
 
 
-def _sample(fitted: Estimator, background: Floats, x: Floats, seed: int) -> Shap:
+def estimate_shap(fitted: Estimator, background: Floats, x: Floats, seed: int) -> Shap:
     """Turn background rows into each explained row, a feature at a time, in random orders."""
     random = np.random.default_rng(seed)
     draws = int(np.clip(PREDICTIONS // (2 * x.size), FEWEST_DRAWS, MOST_DRAWS))

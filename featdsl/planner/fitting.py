@@ -82,6 +82,12 @@ class Fitter(Walker):
         again._inherited = {}
         return again
 
+    def restricted(self, rows: Formula, everything: bool) -> Fitter:
+        """A refit that stands at this statement, as if these were the only training rows."""
+        again = self.refit(rows, everything)
+        again.records.append(replace(self.record, notes=[], answers={}))
+        return again
+
     def needs_refit(self, everything: bool) -> bool:
         above = [each for each in self.records[:-1] if self._shapes_features(each)]
         return any(r.learned if everything else r.read_target and not r.selected for r in above)

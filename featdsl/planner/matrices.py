@@ -14,7 +14,7 @@ from featdsl.engine.table import Table
 from featdsl.errors import FeatError
 from featdsl.formulas import Column, Formula, Input, Literal, Type, fn, if_else
 from featdsl.formulas.graph import for_replay
-from featdsl.numerics.arrays import Array, Floats, Mask
+from featdsl.numerics.arrays import Array, Floats, Ints, Mask
 from featdsl.pipeline.replay import rebind
 from featdsl.planner.scope import Role, Scope, undone
 from featdsl.planner.targets import numeric_history
@@ -81,9 +81,7 @@ class Design:
         order, y, original_y = columns[:3]
         labelled = original_y.is_not_null().arg_true().to_numpy()
         places = labelled[np.argsort(order.to_numpy()[labelled], kind="stable")]
-        x = np.empty((len(places), len(self.features)), order="F")
-        for at, column in enumerate(columns[3 + len(extras) :]):
-            x[:, at] = column.cast(pl.Float64).to_numpy()[places]
+        x = as_matrix(columns[3 + len(extras) :], places)
         gathered = [_widened(column.gather(places)) for column in columns[1 : 3 + len(extras)]]
         return Sample(x, gathered[0], gathered[1], gathered[2:], len(y) - len(places))
 
@@ -93,6 +91,15 @@ class Design:
         table, (rows, y, original_y, *features) = rebind(table, formulas)
         named = [Column("", feature) for feature in features]
         return Design(named, y, original_y, ROW_NUMBER, self.restore).gather(table, rows)
+
+
+def as_matrix(columns: Sequence[pl.Series], places: Ints | None = None) -> Floats:
+    """These rows of the columns, or all, with NaN for missing."""
+    x = np.empty((len(columns[0] if places is None else places), len(columns)), order="F")
+    for at, column in enumerate(columns):
+        values = (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy()
+        x[:, at] = values if places is None else values[places]
+    return x
 
 
 def _widened(column: pl.Series) -> Array:

@@ -36,7 +36,10 @@ class Chosen:
 def chosen_model(request: Examine, step: Step, script: Script, task: Task) -> Chosen:
     """The statement's own model, else the latest `model` statement's, else a usual one."""
     call, seed = request.scoring.model, request.scoring.seed
-    if call is None and (default := script.model_at(step)):
+    default = script.model_at(step)
+    if default and request.only_model and default.get("method").name != request.default_model:
+        default = None
+    if call is None and default:
         call = default.get("method")
         seed = seed if "seed" in step.bound.arguments else default.get("seed")
     return choose(call or Invocation(request.default_model or _USUAL[task]), seed, script)
@@ -91,13 +94,19 @@ def check_study(request: Examine, step: Step, scope: Scope, script: Script) -> N
                 raise
     if request.needs_target:
         the_target(scope, script)
-        check_features(request, step, scope, certain_only=True)
+    check_roles(request, scope)
+    if request.needs_target:
+        check_numbers(request, step, scope, certain_only=True)
 
 
-def check_features(request: Examine, step: Step, scope: Scope, certain_only: bool = False) -> None:
+def check_roles(request: Examine, scope: Scope) -> None:
     for field in (scope.fields[column.name] for column in request.features):
         if not scope.is_feature(field):
             cause = f"`{field.name}` is not a feature: it has a role, or gives the target away"
             raise FeatError(cause, "leave it out")
+
+
+def check_numbers(request: Examine, step: Step, scope: Scope, certain_only: bool = False) -> None:
+    for field in (scope.fields[column.name] for column in request.features):
         if not field.column.type.fits(Type.FLOAT) and (field.certain or not certain_only):
             raise wrong_type(step.operator.name, NUMBERS, field)

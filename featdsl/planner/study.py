@@ -1,28 +1,29 @@
-"""The planner's side of a study: matrices, folds and fitted models."""
+"""The planner's side of a study: groups of features, and models fitted to its trials."""
 
 from __future__ import annotations
 
+import re
 import warnings
-from collections.abc import Awaitable, Callable, Hashable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from featdsl.engine.groups import Counts
-from featdsl.engine.rows import both
-from featdsl.engine.statistics import Over
+from featdsl.engine.statistics import Gather
 from featdsl.errors import FeatError, counted, listing
+from featdsl.formulas.graph import for_replay, inputs_of
 from featdsl.formulas.to_text import quote
-from featdsl.numerics.arrays import Array, Estimator, Floats, Progress
+from featdsl.numerics.arrays import Array, Estimator, Floats, Groups, Progress, tracked
+from featdsl.numerics.correlation import clusters
 from featdsl.numerics.holdout import Holdout
-from featdsl.planner.folds import Dealt, deal_folds
-from featdsl.planner.matrices import Design, Sample
-from featdsl.planner.models import Chosen, check_features, chosen_model, scored_rows
-from featdsl.planner.scope import Role
-from featdsl.plugin.questions import Target, Task
-from featdsl.plugin.studies import Examine, Scored
+from featdsl.planner.matrices import Design, as_matrix
+from featdsl.planner.models import Chosen, check_numbers, check_roles, chosen_model, scored_rows
+from featdsl.planner.trials import Trials
+from featdsl.plugin.models import Model
+from featdsl.plugin.questions import Target
+from featdsl.plugin.studies import Examine, Scored, Scoring
 
 if TYPE_CHECKING:
     from featdsl.numerics.metrics import Metric
@@ -30,15 +31,26 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_IN_PLAIN_WORDS = {
+    "ConvergenceWarning": "the model did not converge in some fits, so scores may be off; "
+    "`scale` the features, or raise `max_iter`",
+    "LinAlgWarning": "some features are nearly copies of others, or of vastly different sizes, "
+    "so the fit may be imprecise; `scale` them, or `select uncorrelated`",
+}
+
 
 class FittedStudy:
+    """Follows the `Study` protocol, which describes each member."""
+
     def __init__(self, fitter: Fitter, request: Examine) -> None:
         self._fitter, self._request, self._scope = fitter, request, fitter.scope
         self._job, self._step = fitter.job, fitter.record.step
-        self.features = request.features
-        self.sources = [self._scope.fields[column.name].source for column in self.features]
+        self.features, self.grouped = request.features, request.grouped
         self.seed = request.scoring.seed
         self.progress: Progress = partial(self._job.progress, self._step.span.text)
+        check_roles(request, self._scope)
+        if request.needs_target:
+            self._check_numbers()
 
     def ask(self, request: Awaitable[T]) -> T:
         return self._fitter.ask(request)
@@ -48,16 +60,43 @@ class FittedStudy:
             self._fitter.record.notes.append(text)
 
     @cached_property
+    def inputs(self) -> Sequence[Sequence[str]]:
+        return [[each.name for each in inputs_of([x])] for x in for_replay(self.features)]
+
+    @cached_property
+    def groups(self) -> Groups:
+        if self.grouped == "correlated":
+            return clusters(self.x)
+        together: dict[str | int, list[int]] = {}
+        for at, column in enumerate(self.features):
+            key = self._scope.fields[column.name].source if self.grouped else at
+            together.setdefault(key, []).append(at)
+        return list(together.values())
+
+    def name_of(self, group: Sequence[int]) -> str:
+        names = [self.features[at].name for at in group]
+        if len(names) > 1 and self.grouped != "correlated":
+            return self._scope.fields[names[0]].source
+        return " + ".join(names)
+
+    @cached_property
     def target(self) -> Target:
         return self._fitter.target()
 
-    @property
+    @cached_property
     def x(self) -> Floats:
-        return self._training.x
+        if self._request.needs_target:
+            return self._trials.training.x
+        self._check_numbers()
+        return as_matrix(self.ask(Gather(*self.features)))
 
     @property
     def y(self) -> Array:
-        return self._training.y
+        return self._trials.training.y
+
+    @property
+    def model(self) -> Model:
+        return self._chosen.model
 
     @property
     def model_name(self) -> str:
@@ -65,9 +104,12 @@ class FittedStudy:
 
     @cached_property
     def estimator(self) -> Estimator:
-        estimator = self._chosen.estimator(self.target.task)
-        self._refuse_missing(estimator, self.x, "training")
-        return self._chosen.model.adapt(estimator, self.x, self.y)
+        self._refuse_missing(self.x, "the training rows have some", self._request)
+        estimator = self.model.adapt(self._plain, self.x, self.y)
+        if not self._needs_tuning:
+            return estimator
+        key = "tuned", *self._model_key
+        return self._shared(key, lambda: self._tuned(estimator, self._fitter, self._request))
 
     @cached_property
     def fitted(self) -> Estimator:
@@ -94,30 +136,37 @@ class FittedStudy:
 
     @cached_property
     def holdouts(self) -> Sequence[Holdout]:
-        if self.on == "folds":
-            return [self._fold(index) for index in range(self._dealt.count)]
-        scored = self._training if self.on == "train" else self._test()
-        return [self._holdout(self._design, self._training, scored)]
+        return self.holdouts_on(self.on)
+
+    def holdouts_on(self, on: Scored) -> Sequence[Holdout]:
+        self._refuse_missing(self.x, "the training rows have some", self._request)
+        trials = self._trials.on(on)
+        for trial in trials:
+            self._refuse_missing(trial.holdout.x_scored, "the scored rows have some", trial.design)
+        return [trial.holdout for trial in trials]
+
+    def without(self, inputs: Collection[str]) -> Sequence[Holdout]:
+        intact = self.holdouts
+        if not inputs and self.on != "train":  # only training rows differ from their replay
+            return intact
+        holdouts = [trial.without(inputs) for trial in self._trials.on(self.on)]
+        for holdout in holdouts:
+            where = f"an outage of {listing(inputs)} leaves some"
+            self._refuse_missing(holdout.x_scored, where, self._request, rows_can_go=False)
+        return holdouts
 
     @cached_property
     def fits(self) -> Sequence[Estimator]:
-        from featdsl.numerics.fitting import fit
-
-        def fit_each() -> Iterator[Estimator]:
-            for done, holdout in enumerate(self.holdouts):
-                self.progress(done, len(self.holdouts))
-                yield fit(self.estimator, holdout.x_fit, holdout.y_fit)
-
         if self.on != "folds":
             return [self.fitted]
         refitted = self._request.refit_all and self._fitter.needs_refit(True)
-        key = "fits", *self._model_key, self._dealt.fold.key, refitted
-        return self._shared(key, lambda: list(fit_each()))
+        key = "fits", *self._model_key, self._trials.dealt.fold.key, refitted
+        return self._shared(key, self._fit_folds)
 
     @property
     def provenance(self) -> str:
         used = vars(self)
-        model = f"{self.model_name}, " if "estimator" in used else ""
+        model = f"{self.model_name}, " if "_chosen" in used else ""
         if "holdouts" not in used:
             return f"{model}from the training rows"
         rows = sum(len(holdout.y_scored) for holdout in self.holdouts)
@@ -129,32 +178,71 @@ class FittedStudy:
         chosen_above = any(each.selected and each.read_target for each in self._fitter.records[:-1])
         if self.on == "folds" and chosen_above and not self._request.refit_all:
             where += "; optimistic, since a `select` above saw these rows"
-        return f"{model}{self.metric.name} on {where}"
+        metric = f"{self.metric.name} " if "metric" in used else ""
+        return f"{model}{metric}on {where}"
+
+    @property
+    def ignored(self) -> Sequence[str]:
+        scoring, used = self._request.scoring, vars(self)
+        scored = "holdouts" in used
+        idle = {
+            "metric": scoring.metric and "metric" not in used,
+            "cv": scoring.cv and not scored and not ("_chosen" in used and self._needs_tuning),
+            "on": scoring.on not in (None, "train") and not scored,
+        }
+        return [option for option, is_idle in idle.items() if is_idle]
 
     @cached_property
     def _chosen(self) -> Chosen:
         return chosen_model(self._request, self._step, self._job.script, self.target.task)
 
     @cached_property
-    def _design(self) -> Design:
-        check_features(self._request, self._step, self._scope)
-        if not self.features:
-            raise FeatError("there are no features here", "check `keep`, `drop` and the roles")
-        return Design.of(self._scope, self.features, self.target)
+    def _plain(self) -> Estimator:
+        """The model as the script gives it, before it has seen any row."""
+        return self._chosen.estimator(self.target.task)
 
     @cached_property
-    def _training(self) -> Sample:
-        return self._labelled(
-            self._design.gather(self._job.table, self._scope.rows.training), "training"
-        )
+    def _trials(self) -> Trials:
+        return Trials(self._fitter, self._request, self.target, self.note)
+
+    def _check_numbers(self) -> None:
+        check_numbers(self._request, self._step, self._scope)
+        if not self.features:
+            raise FeatError("there are no features here", "check `keep`, `drop` and the roles")
+
+    def _fit_folds(self) -> list[Estimator]:
+        from featdsl.numerics.fitting import fit_to
+        from featdsl.numerics.parallel import Workers
+
+        tasks = [(self._estimator_in(index), each) for index, each in enumerate(self.holdouts)]
+        return tracked(Workers().map(fit_to, tasks), len(tasks), self.progress)
+
+    @property
+    def _needs_tuning(self) -> bool:
+        return self.model.needs_tuning(self._chosen.call.parameters)
+
+    def _estimator_in(self, fold: int) -> Estimator:
+        """A fold's scored rows have no say in the parameters of its model."""
+        if not self._needs_tuning:
+            return self.estimator
+        fitter = self._fitter.restricted(self._trials.dealt.fitted(fold), self._request.refit_all)
+        trial = self._trials.on("folds")[fold]
+        own = Design.of(fitter.scope, trial.design.features, self.target).features
+        estimator = self.model.adapt(self._plain, trial.holdout.x_fit, trial.holdout.y_fit)
+        return self._tuned(estimator, fitter, Examine(own, self._request.scoring))
+
+    def _tuned(self, estimator: Estimator, fitter: Fitter, request: Examine) -> Estimator:
+        chosen = self._chosen
+        scoring = Scoring(model=chosen.call, on="folds", cv=request.scoring.cv, seed=chosen.seed)
+        return self.model.tune(estimator, FittedStudy(fitter, Examine(request.features, scoring)))
 
     @property
     def _model_key(self) -> tuple[Hashable, ...]:
-        call, formulas = (
-            self._chosen.call,
-            [*self.features, self.target.y, self._scope.rows.training],
-        )
-        return call.name, repr(call.parameters), self._chosen.seed, *(x.key for x in formulas)
+        call, seed = self._chosen.call, self._chosen.seed
+        formulas = [*self.features, self.target.y, self._scope.rows.training]
+        tuned_on = self._request.scoring.cv if self._needs_tuning else None
+        parameters = repr(sorted(call.parameters.items()))
+        return call.name, parameters, seed, tuned_on, *(x.key for x in formulas)
 
     def _shared(self, key: Hashable, make: Callable[[], T]) -> T:
         if self._fitter.is_refit:
@@ -164,79 +252,22 @@ class FittedStudy:
         made: T = self._job.shared[key]
         return made
 
-    def _labelled(self, sample: Sample, which: str) -> Sample:
-        if sample.unlabelled:
-            self.note(f"left out {counted(sample.unlabelled, f'{which} row')} with no target")
-        if not len(sample.y):
-            raise FeatError(
-                f"no {which} row has a target", "check the target, and any `filter` above"
-            )
-        return sample
-
-    def _test(self) -> Sample:
-        rows = self._scope.rows
-        if self._job.test_table is None:
-            assert rows.test is not None
-            return self._labelled(self._design.gather(self._job.table, rows.test), "test")
-        return self._labelled(self._design.replay(self._job.test_table, rows.replayed), "test")
-
-    @cached_property
-    def _dealt(self) -> Dealt:
-        count, rows = self._request.scoring.cv or 5, self._scope.rows.foldable
-        dealt = self.ask(deal_folds(self._scope, rows, self.target, count, self.seed))
-        by_class = not any(map(self._scope.with_role, (Role.GROUP, Role.TIME)))
-        if by_class and self.target.task is Task.CLASSIFICATION:
-            classes = self.ask(Over(both(rows, ~self.target.y.is_missing()), Counts(self.target.y)))
-            size, rarest = min(zip(classes["count"], classes.levels, strict=True))
-            if size < count:
-                fewer = f"ask for `cv={size}`, or " if size > 1 else ""
-                raise FeatError(
-                    f"class `{self.target.labels[rarest]}` has {counted(size, 'training row')}, "
-                    f"fewer than the {count} folds",
-                    f"{fewer}`filter` that class out",
-                )
-        return dealt
-
-    @cached_property
-    def _foldable(self) -> Sample:
-        rows = self._scope.rows
-        return self._design.gather(self._job.table, rows.foldable, self._dealt.fold, rows.shaped)
-
-    def _fold(self, index: int) -> Holdout:
-        dealt, everything = self._dealt, self._request.refit_all
-        if not self._fitter.needs_refit(everything):
-            fold, shaped = self._foldable.extras
-            fitted = (fold < index if dealt.forward else fold != index) & shaped
-            return self._holdout(
-                self._design, self._foldable[fitted], self._foldable[fold == index]
-            )
-        scope = self._fitter.refit(dealt.fitted(index), everything).scope
-        features = [each.column for each in scope.features] if everything else self.features
-        design = Design.of(scope, features, self.target)
-        fit, scored = scope.rows.training, both(dealt.scored(index), scope.rows.kept)
-        return self._holdout(
-            design, *(design.gather(self._job.table, rows) for rows in (fit, scored))
-        )
-
-    def _holdout(self, design: Design, fit: Sample, scored: Sample) -> Holdout:
-        if self._request.needs_model:
-            self._refuse_missing(self.estimator, scored.x, "scored", design)
-        return Holdout(fit.x, fit.y, scored.x, scored.original_y, design.restore)
-
     def _refuse_missing(
-        self, estimator: Estimator, x: Floats, which: str, design: Design | None = None
+        self, x: Floats, where: str, layout: Design | Examine, rows_can_go: bool = True
     ) -> None:
+        if not self._request.needs_model or not np.isnan(x.sum()):
+            return
         from sklearn.utils import get_tags
 
-        if get_tags(estimator).input_tags.allow_nan or not np.isnan(x.sum()):
+        names = [layout.features[at].name for at in np.flatnonzero(np.isnan(x).any(axis=0))]
+        if not names or get_tags(self._plain).input_tags.allow_nan:
             return
-        features = (design or self._design).features
-        names = [features[at].name for at in np.flatnonzero(np.isnan(x).any(axis=0))]
-        some = ", ".join(map(quote, names[:3])) if len(names) <= 3 else "*"
+        some = ", ".join(map(quote, names)) if len(names) <= 3 and rows_can_go else "*"
+        dropping = f" or `dropna {some} always`" if rows_can_go else ""
         raise FeatError(
             f"`{self._chosen.call.name}` cannot take missing values, "
-            f"and the {which} rows have some in {listing(names)}",
-            f"put `impute {some} with median` or `dropna {some} always` above, or try `model=rf`",
+            f"and {where} in {listing(names)}",
+            f"put `impute {some} with median`{dropping} above, or try `model=rf`",
         )
 
 
@@ -246,12 +277,10 @@ def told_once(tell: Callable[[str], None]) -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield
-    texts = [
-        "the model did not converge in some fits, so scores may be off; "
-        "`scale` the features, or raise `max_iter`"
-        if warning.category.__name__ == "ConvergenceWarning"
-        else str(warning.message).strip().partition("\n")[0]
-        for warning in caught
-    ]
-    for text in dict.fromkeys(texts):
+    texts: dict[str, str] = {}
+    for warning in caught:
+        first_line = str(warning.message).strip().partition("\n")[0]
+        text = _IN_PLAIN_WORDS.get(warning.category.__name__, first_line)
+        texts.setdefault(re.sub(r"\d+", "", text), text)  # each fit has figures of its own
+    for text in texts.values():
         tell(text)

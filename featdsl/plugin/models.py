@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from featdsl.errors import FeatError, suggest
 from featdsl.plugin.options import Options
 from featdsl.plugin.questions import Task
+
+if TYPE_CHECKING:
+    from featdsl.numerics.arrays import Floats
+    from featdsl.plugin.studies import Study
 
 
 class Model(Options):
@@ -37,7 +41,11 @@ class Model(Options):
                 "choose another model, or set the task: `target NAME task=...`",
             )
         module, _, name = path.rpartition(".")
-        estimator = getattr(import_module(module), name)()
+        try:
+            estimator = getattr(import_module(module), name)()
+        except (ImportError, OSError) as error:  # the second, for a missing shared library
+            cause = f"`{self.name}` needs `{module}`, which could not be loaded: {error}"
+            raise FeatError(cause, "install it, or choose another model") from error
         known = estimator.get_params()
         for parameter in parameters:
             if not self.accepts(parameter, known):
@@ -56,3 +64,21 @@ class Model(Options):
     def adapt(self, estimator: Any, x: Any, y: Any) -> Any:
         """The estimator to use on these training rows, where that depends on them."""
         return estimator
+
+    def needs_tuning(self, parameters: Mapping[str, Any]) -> bool:
+        """Whether the script leaves a parameter for `tune` to choose."""
+        return False
+
+    def tune(self, estimator: Any, study: Study) -> Any:
+        """An estimator with those parameters chosen on `study.holdouts`, which are folds.
+
+        Where folds are scored, each of them tunes again on its own training rows.
+        """
+        raise NotImplementedError
+
+    def shap(self, fitted: Any, x: Floats) -> Floats | None:
+        """The library's own exact SHAP values, if it has any, as [rows, features + 1, outputs].
+
+        The last of the features is the expected value.
+        """
+        return None

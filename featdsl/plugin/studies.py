@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeVar
 
@@ -10,16 +10,18 @@ from msgspec import Meta
 
 from featdsl.engine.requests import Request
 from featdsl.formulas import Column
-from featdsl.numerics.arrays import Array, Estimator, Floats, Progress
+from featdsl.numerics.arrays import Array, Estimator, Floats, Groups, Progress
 from featdsl.numerics.holdout import Holdout
 from featdsl.plugin.options import Invocation, Options, Seed
 from featdsl.plugin.questions import Target
 
 if TYPE_CHECKING:
     from featdsl.numerics.metrics import Metric
+    from featdsl.plugin.models import Model
 
 T = TypeVar("T")
 Scored = Literal["test", "folds", "train"]
+Grouping = bool | Literal["correlated"]
 
 
 class Study(Protocol):
@@ -30,8 +32,17 @@ class Study(Protocol):
         """The columns under study, in the order of every matrix."""
 
     @property
-    def sources(self) -> Sequence[str]:
-        """For each feature, the column that it was made from."""
+    def inputs(self) -> Sequence[Sequence[str]]:
+        """For each feature, the columns of the data that it is computed from."""
+
+    @property
+    def grouped(self) -> Grouping: ...
+
+    @property
+    def groups(self) -> Groups:
+        """The places of the features that count as one. Without `grouped`, each is alone."""
+
+    def name_of(self, group: Sequence[int]) -> str: ...
 
     @property
     def seed(self) -> int: ...
@@ -41,14 +52,18 @@ class Study(Protocol):
 
     @property
     def x(self) -> Floats:
-        """The training rows that have a target. Missing values are NaN."""
+        """The training rows that have a target, or all if none is needed. Missing is NaN."""
 
     @property
     def y(self) -> Array:
         """Their targets: numbers, or places in `target.classes`."""
 
     @property
-    def model_name(self) -> str: ...
+    def model(self) -> Model: ...
+
+    @property
+    def model_name(self) -> str:
+        """As the script wrote it, parameters included."""
 
     @property
     def estimator(self) -> Estimator:
@@ -69,6 +84,12 @@ class Study(Protocol):
     def holdouts(self) -> Sequence[Holdout]:
         """The rows to fit and to score on: one pair, or one for each fold."""
 
+    def holdouts_on(self, on: Scored) -> Sequence[Holdout]:
+        """The same for other rows. There is none for test rows that are absent or out of sight."""
+
+    def without(self, inputs: Collection[str]) -> Sequence[Holdout]:
+        """The holdouts, if these columns of the data were missing in every scored row."""
+
     @property
     def fits(self) -> Sequence[Estimator]:
         """The model, fitted for each of the holdouts."""
@@ -76,6 +97,10 @@ class Study(Protocol):
     @property
     def provenance(self) -> str:
         """In words, the model and the rows behind whatever has been used so far."""
+
+    @property
+    def ignored(self) -> Sequence[str]:
+        """The options that the script gives, but that nothing has needed so far."""
 
     @property
     def progress(self) -> Progress: ...
@@ -108,3 +133,5 @@ class Examine(Request[Study]):
     default_model: str | None = None
     selecting: bool = False  # the test rows stay out of sight
     refit_all: bool = False  # folds refit every step above, not just those that read the target
+    grouped: Grouping = False
+    only_model: bool = False  # a `model` statement counts only if it names `default_model`

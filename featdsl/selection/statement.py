@@ -1,9 +1,7 @@
 from __future__ import annotations
 
-import polars as pl
-
-from featdsl.errors import counted
-from featdsl.importance.statement import Studying, rank
+from featdsl.importance.statement import Studying, rank, tell_ignored
+from featdsl.numerics.searches import check_size
 from featdsl.plugin import (
     Columns,
     Count,
@@ -11,6 +9,7 @@ from featdsl.plugin import (
     Edits,
     FeatError,
     ImportanceMethod,
+    Note,
     Selection,
     SelectionMethod,
     Study,
@@ -21,23 +20,26 @@ class Select(Studying):
     """Keep the features that a method chooses. It never sees the test rows.
 
     An importance method keeps the `k=` most important, or those that reach `threshold=`.
-    With `columns=`, only those are studied, and the others stay.
+    With `columns=`, only those are studied, and the others stay. `grouped` keeps or drops the
+    columns that were made from one source together, and `grouped=correlated` those that are
+    linked by correlations of at least 0.8; `k` then counts groups.
     """
 
     name = "select"
-    examples = ("keep n, x; select mdi k=1 model=tree",)
+    examples = ("keep n, x; select mdi k=1 model=tree", "select variance")
     method: SelectionMethod | ImportanceMethod
     k: Count | None = None
     threshold: float | None = None
 
     def __post_init__(self) -> None:
-        given = (self.k is not None) + (self.threshold is not None)
-        if isinstance(self.method, ImportanceMethod) and given != 1:
-            cause = f"`select {self.method.name}` needs either `k=` or `threshold=`"
+        method, given = self.method, (self.k is not None) + (self.threshold is not None)
+        if isinstance(method, SelectionMethod):
+            if given:
+                cause = f"`{method.name}` has no option `{'k' if self.k else 'threshold'}`"
+                raise FeatError(cause, f"`featdsl ops {method.name}` lists its options")
+        elif given == 2 or (not given and method.default_threshold is None):
+            cause = f"`select {method.name}` needs either `k=` or `threshold=`"
             raise FeatError(cause, "`k=10` keeps the ten most important features")
-        if isinstance(self.method, SelectionMethod) and given:
-            cause = f"`{self.method.name}` has no option `{'k' if self.k else 'threshold'}`"
-            raise FeatError(cause, f"`featdsl ops {self.method.name}` lists its options")
 
     async def fit(self, columns: Columns) -> Edits:
         study = await self.study_for(self.method, selecting=True)
@@ -45,23 +47,24 @@ class Select(Studying):
             selection = self.method.select(study)
         else:
             selection = self._most_important(self.method, study)
+        tell_ignored(self.method, study)
         kept = set(selection.kept)
-        dropped = Drop([x for at, x in enumerate(study.features) if at not in kept])
-        return [dropped, selection.report] if selection.report else [dropped]
+        dropped = [x for at, x in enumerate(study.features) if at not in kept]
+        edit = Drop(dropped) if dropped else Note("every feature stays")
+        return [edit, selection.report] if selection.report else [edit]
 
     def _most_important(self, method: ImportanceMethod, study: Study) -> Selection:
-        if self.k and self.k > len(study.features):
-            cause = f"cannot keep {self.k} of {counted(len(study.features), 'feature')}"
-            raise FeatError(cause, f"`k` can be from 1 to {len(study.features)}")
-        report = rank(method, study)
-        table = report.table
-        best = (
-            table.head(self.k) if self.k else table.filter(pl.col("importance") >= self.threshold)
-        )
-        if best.is_empty():
-            cause = f"no feature reaches {self.threshold}"
-            raise FeatError(
-                cause, f"lower `threshold`: the largest is {table['importance'][0]:.4g}"
-            )
-        names = set(best["feature"])
-        return Selection([at for at, x in enumerate(study.features) if x.name in names], report)
+        ranking = rank(method, study)
+        check_size(self.k, ranking.groups)
+        values = ranking.report.table["importance"]
+        threshold = method.default_threshold if self.threshold is None else self.threshold
+        count = self.k or int((values >= threshold).sum())
+        if not count:
+            hint = f"the largest importance is {values[0]:.4g}: lower `threshold`, or use `k=`"
+            raise FeatError(f"no feature reaches {threshold}", hint)
+        # Groups may overlap, and a feature then goes with any that does.
+        dropped = {at for group in ranking.groups[count:] for at in group}
+        kept = [at for at in range(len(study.features)) if at not in dropped]
+        if not kept:
+            raise FeatError("every feature needs a column that this would drop", "keep more")
+        return Selection(kept, ranking.report)

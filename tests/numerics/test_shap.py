@@ -8,7 +8,7 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVR
 
-from featdsl.numerics.shap import shap_values
+from featdsl.numerics.shap import estimate_shap, exact_shap
 from tests.numerics.models import LINEAR, TREES, trained
 
 
@@ -19,7 +19,8 @@ def raw_outputs(fitted, x):
 
 
 def explained(fitted, fold):
-    result = shap_values(fitted, fold.x_fit, fold.x_scored, seed=0)
+    rows = fold.x_fit, fold.x_scored
+    result = exact_shap(fitted, *rows) or estimate_shap(fitted, *rows, seed=0)
     totals = result.values.sum(axis=1) + result.expected
     np.testing.assert_allclose(totals, raw_outputs(fitted, fold.x_scored), atol=1e-11)
     return result
@@ -72,9 +73,9 @@ def test_linear_models_equal_the_definition(estimator, classes):
 def test_an_estimate_is_seeded_and_near_the_definition():
     fitted, fold = trained(SVR(), None)
     row = fold.x_scored[:1]
-    result = shap_values(fitted, fold.x_fit, row, seed=1)
+    result = estimate_shap(fitted, fold.x_fit, row, seed=1)
     assert not result.exact
-    np.testing.assert_array_equal(result.values, shap_values(fitted, fold.x_fit, row, 1).values)
+    np.testing.assert_array_equal(result.values, estimate_shap(fitted, fold.x_fit, row, 1).values)
     expected = by_definition(fitted, fold.x_fit, row[0])
     np.testing.assert_allclose(result.values[0], expected, atol=0.02)
 

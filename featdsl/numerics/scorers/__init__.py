@@ -17,7 +17,7 @@ __all__ = ["SubsetScorer", "subset_scorer"]
 
 def subset_scorer(
     estimator: Estimator, holdouts: Sequence[Holdout], metric: Metric
-) -> SubsetScorer:
+) -> GeneralScorer:
     """The empty subset scores as a model that ignores the features."""
     for shortcut in (LeastSquaresScorer, LogisticScorer):
         if shortcut.serves(estimator, holdouts, metric):

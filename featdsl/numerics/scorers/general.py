@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from featdsl.numerics.arrays import Estimator, Floats, Mask
+from featdsl.numerics.arrays import Estimator, Floats, Mask, Progress, tracked
 from featdsl.numerics.fitting import fit
 from featdsl.numerics.holdout import Holdout
 from featdsl.numerics.metrics import Metric
@@ -26,6 +26,7 @@ class GeneralScorer(SubsetScorer):
         self.estimator = estimator
         self.holdouts = holdouts
         self.metric = metric
+        self.progress: Progress | None = None  # Told of each refit.
         self._workers = Workers()
 
     def score(self, masks: Mask) -> Floats:
@@ -37,7 +38,7 @@ class GeneralScorer(SubsetScorer):
         if unknown.any():
             work = partial(_refit, self.estimator, self.holdouts, self.metric)
             tasks = [(masks[subset], int(fold)) for subset, fold in np.argwhere(unknown)]
-            scores[unknown] = list(self._workers.map(work, tasks))
+            scores[unknown] = tracked(self._workers.map(work, tasks), len(tasks), self.progress)
         return scores
 
 
