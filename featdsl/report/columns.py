@@ -70,6 +70,14 @@ def comparisons(run: Run, lineage: Mapping[str, Sequence[str]]) -> list[Comparis
     ]
 
 
+def origins(lineage: Mapping[str, Sequence[str]]) -> list[tuple[Sequence[str] | None, list[str]]]:
+    """Inputs, with the outputs made from them. None, first, is for those that keep their names."""
+    grouped: dict[Sequence[str] | None, list[str]] = {None: []}
+    for output, inputs in lineage.items():
+        grouped.setdefault(None if list(inputs) == [output] else tuple(inputs), []).append(output)
+    return [(inputs, outputs) for inputs, outputs in grouped.items() if outputs]
+
+
 def _by_interest(run: Run) -> list[Output]:
     """The target, then by the last importance, then what the script touched, then the rest."""
     ranking = [each.table["feature"] for each in run.results if has_form(each, "importance")]

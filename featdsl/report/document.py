@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from itertools import takewhile
 from typing import Any
 
 from featdsl.engine.rows import EVERY_ROW
@@ -9,7 +11,7 @@ from featdsl.engine.statistics import Tally
 from featdsl.pipeline.lineage import lineage
 from featdsl.pipeline.running import Replayed
 from featdsl.planner.results import Run
-from featdsl.report.columns import comparisons, gaps
+from featdsl.report.columns import comparisons, gaps, origins
 from featdsl.report.findings import Finding, standings
 from featdsl.report.markup import render
 from featdsl.report.statements import accounts
@@ -18,14 +20,12 @@ from featdsl.version import __version__
 
 def report_html(run: Run) -> str:
     sources = lineage(run.pipeline.fitted)
-    read = {each.name for each in run.pipeline.fitted.program.inputs}
     return render(
         "report.html",
         **overview(run),
         gaps=gaps(run),
         comparisons=comparisons(run, sources),
-        lineage=sources,
-        unused=[name for name in run.training_rows.table.schema if name not in read],
+        origins=origins(sources),
         version=__version__,
     )
 
@@ -35,7 +35,7 @@ def overview(run: Run) -> dict[str, Any]:
     fitted = run.pipeline.fitted
     findings: dict[str, list[Finding]] = {}
     for step in run.steps:
-        for finding in (Finding(result, step.text) for result in step.results):
+        for finding in (Finding(result, step.text, step.notes) for result in step.results):
             form = "table" if finding.form == "profile" else finding.form
             findings.setdefault(form, []).append(finding)
     return {
@@ -53,10 +53,12 @@ def overview(run: Run) -> dict[str, Any]:
 
 
 def _title(script: str, target: str | None) -> str:
-    """The comment that a script opens with, if it does."""
-    first = script.lstrip().partition("\n")[0]
-    comment = first.lstrip("#").strip() if first.startswith("#") else ""
-    return comment or (f"Features for {target}" if target else "Features")
+    """The first sentence of the comment that a script opens with, past any `# key: value`."""
+    opening = takewhile(lambda line: line.startswith("#"), script.lstrip().splitlines())
+    lines = [line.lstrip("#").strip() for line in opening]
+    comment = " ".join(line for line in lines if not re.fullmatch(r"\w+: \S+", line))
+    sentence = re.split(r"(?<=[.?!]) ", comment.strip())[0].removesuffix(".")
+    return sentence or (f"Features for {target}" if target else "Features")
 
 
 def _height(rows: Replayed) -> int:

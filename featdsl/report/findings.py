@@ -11,15 +11,16 @@ from featdsl.planner.results import Result
 from featdsl.report.tables import Excerpt, by_importance, excerpt, form_of
 from featdsl.report.trees import Branch, top_of
 
-_ROWS_BESIDE_A_CHART, _MOST_RANKED = 7, 15
+_ROWS_BESIDE_A_CHART, _MOST_RANKED = 8, 15
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A result with its charts. `statement` is the script's text, where that is known."""
+    """A result with its charts, and with its statement's text and notes where they are known."""
 
     result: Result
     statement: str
+    notes: Sequence[str] = ()
 
     @property
     def form(self) -> str:
@@ -58,15 +59,14 @@ class Standing:
 
 
 def standings(findings: Sequence[Finding]) -> dict[str, list[Standing | None]]:
-    """The features that rank best on average, by each method that measured them."""
+    """The leading features by each method. One low rank does not hide another method's first."""
     methods = [_standings(finding.result) for finding in findings]
     features = dict.fromkeys(feature for method in methods for feature in method)
 
-    def mean_rank(feature: str) -> float:
-        ranks = [method[feature].rank for method in methods if feature in method]
-        return sum(ranks) / len(ranks)
+    def merit(feature: str) -> float:
+        return sum(1 / method[feature].rank for method in methods if feature in method)
 
-    best = sorted(features, key=mean_rank)[:_MOST_RANKED]
+    best = sorted(features, key=merit, reverse=True)[:_MOST_RANKED]
     return {feature: [method.get(feature) for method in methods] for feature in best}
 
 

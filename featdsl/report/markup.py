@@ -35,14 +35,26 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "alike": text.alike,
+        "fitting": text.fitting,
         "cell": text.cell,
         "counted": counted,
         "number": text.number,
         "percent": text.percent,
         "formula": formula,
+        "message": message,
         "statement": statement,
     }
     return environment
+
+
+def message(sentence: str) -> Markup:
+    """A note, with what it has in backticks as code."""
+    pieces = re.split(r"`([^`]*)`", sentence)
+    return Markup().join(
+        Markup("<code>{}</code>").format(piece) if at % 2 else piece
+        for at, piece in enumerate(pieces)
+    )
 
 
 def statement(source: str) -> Markup:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from featdsl.pipeline.fitted import Fitted
 from featdsl.pipeline.lineage import lineage
 from featdsl.planner.results import Result, Run
+from featdsl.report.columns import origins
 from featdsl.report.document import overview
 from featdsl.report.findings import Finding
 from featdsl.report.markup import render
@@ -19,4 +20,4 @@ def result_html(result: Result) -> str:
 
 
 def pipeline_html(fitted: Fitted) -> str:
-    return render("pipeline.html", fitted=fitted, lineage=lineage(fitted))
+    return render("pipeline.html", fitted=fitted, origins=origins(lineage(fitted)))

@@ -42,7 +42,7 @@ class Histogram(Statistic[NDArray[np.int64]]):
 
 def _halved(x: pl.Series) -> NDArray[np.float64]:
     """Numbers or dates as floats whose differences cannot overflow."""
-    return x.to_physical().cast(pl.Float64).to_numpy() / 2
+    return np.asarray(x.to_physical().cast(pl.Float64).to_numpy() / 2)
 
 
 class Commonest(Statistic[Counter[Scalar]]):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import accumulate
 from typing import Any
 
 from rich.cells import cell_len, chop_cells
@@ -20,12 +22,25 @@ def number(value: float | None, digits: int = 4) -> str:
     return _signed(f"{value:,.0f}" if whole else f"{value:.{digits}g}")
 
 
+def alike(values: Iterable[float | None], digits: int = 4, by: float | None = None) -> list[str]:
+    """Numbers to compare, with the decimals that give `by`, or else the largest, so many digits."""
+    values = list(values)
+    size = abs(by or max((abs(x) for x in values if x and math.isfinite(x)), default=0))
+    if not 1e-4 <= size < 1e12:
+        return [number(value, digits) for value in values]
+    decimals = max(0, digits - 1 - math.floor(math.log10(size)))
+    return [
+        _signed(f"{x:z,.{decimals}f}") if isinstance(x, float) and math.isfinite(x) else number(x)
+        for x in values
+    ]
+
+
 def compact(value: float, digits: int = 10) -> str:
     """A number for an axis: `250k`, `1.5M`."""
     for unit, suffix in ((1e12, ""), (1e9, "B"), (1e6, "M"), (1e3, "k")):
         if abs(value) >= max(unit, 1e4):
             return _signed(f"{value / unit if suffix else value:.{digits}g}{suffix}")
-    return _signed(f"{value + 0:.{max(digits, 4) if abs(value) >= 1e3 else digits}g}")
+    return _signed(f"{value:.{max(digits, 4) if abs(value) >= 1e3 else digits}g}")
 
 
 def _signed(text: str) -> str:
@@ -47,6 +62,12 @@ def shortened(name: str, width: int) -> str:
     start = chop_cells(name[:width], width // 2)[0]
     end = chop_cells(name[::-1][:width], (width - 1) // 2)[0][::-1]
     return f"{start}…{end}"
+
+
+def fitting(names: Sequence[str], room: int) -> int:
+    """How many of the names fit in so many characters, with space between; at least one."""
+    ends = accumulate(len(name) + 3 for name in names[:room])
+    return max(1, sum(end <= room for end in ends))
 
 
 def cell(value: Any) -> str:

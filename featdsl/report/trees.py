@@ -40,7 +40,7 @@ def top_of(estimator: Any, features: Sequence[str], classes: Sequence[Any]) -> B
             # A split that only tells missing from present has an infinite threshold.
             rules = ("is present", "is missing")
             if at < float("inf"):
-                rules = f"≤ {number(at)}", f"> {number(at)}"
+                rules = f"≤ {number(at, 6)}", f"> {number(at, 6)}"
             sides = tree.children_left[node], tree.children_right[node]
             children = [branch(x, name, r, depth + 1) for x, r in zip(sides, rules, strict=True)]
         rows = int(tree.n_node_samples[node])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from featdsl.planner.results import Result
 from featdsl.report.charts.canvas import (
-    ACCENT,
+    BAR,
     FAINT,
     INK,
     MUTED,
@@ -22,7 +22,7 @@ from featdsl.report.charts.canvas import (
     styled,
 )
 from featdsl.report.tables import by_importance
-from featdsl.report.text import number
+from featdsl.report.text import alike
 
 MOST_BARS = 15
 
@@ -40,9 +40,11 @@ def importance(result: Result) -> Chart:
 def scores(result: Result) -> Chart:
     rows = result.table.head(MOST_BARS).rows(named=True)
     names = [name for row in rows for name in (row["metric"], "baseline")]
-    values = pl.Series([x for row in rows for x in (row["score"], row["baseline"])], dtype=float)
-    errors = pl.Series([x for row in rows for x in (row["std"], None)], dtype=float)
-    colors = [ACCENT, FAINT] * len(rows)
+    values = pl.Series(
+        [x for row in rows for x in (row["score"], row["baseline"])], dtype=pl.Float64
+    )
+    errors = pl.Series([x for row in rows for x in (row["std"], None)], dtype=pl.Float64)
+    colors = [BAR, FAINT] * len(rows)
     return _bars(pl.Series(names), values, errors, "score", "Scores beside the baseline", colors)
 
 
@@ -66,10 +68,10 @@ def _bars(
     colors: Sequence[str] | None = None,
 ) -> Chart:
     chart = Chart(50 + ROW * len(names), description)
-    texts = [number(value, 3) for value in values]
+    texts = alike(values, 3)
     axes = chart.rows([str(name) for name in names], right=room_for(texts))
     places, lengths = np.arange(len(names)), _finite(values)
-    colors = colors or [ACCENT if length > 0 else FAINT for length in lengths]
+    colors = colors or [BAR if length > 0 else FAINT for length in lengths]
     axes.barh(places, lengths, 0.62, color=colors)
     if errors is not None and (reach := _finite(errors)).any():
         axes.hlines(places, lengths - reach, lengths + reach, INK, linewidth=1.1)
@@ -79,9 +81,9 @@ def _bars(
     beside = blended_transform_factory(chart.transFigure, axes.transData)
     for place, text in enumerate(texts):
         axes.text(0.99, place, text, transform=beside, ha="right", va="center", c=MUTED)
-    numbered(axes.xaxis, label, ticks=4, whole=values.dtype.is_integer())
+    numbered(axes.xaxis, label, ticks=5, whole=values.dtype.is_integer())
     return chart
 
 
 def _finite(values: pl.Series) -> NDArray[np.float64]:
-    return np.nan_to_num(values.cast(pl.Float64).to_numpy(), posinf=0, neginf=0)
+    return np.nan_to_num(np.asarray(values.cast(pl.Float64), np.float64), posinf=0, neginf=0)

@@ -25,6 +25,7 @@ from featdsl.report.text import compact, shortened
 # The same as in style.css.
 INK, MUTED, FAINT, RULE = "#1b2330", "#5f6b7c", "#aab3c2", "#e6e9ef"
 ACCENT, WASH, MARK, GREEN = "#2f5fd0", "#eef3fd", "#d9631e", "#14907f"
+BAR = "#7fa1ee"  # light enough for an error bar to show on it
 
 WIDTH = 440  # all lengths are in points
 ROW = 22
@@ -80,7 +81,7 @@ def room_for(labels: Sequence[str]) -> float:
     return 14 + _CELL * max(widths, default=0)
 
 
-def numbered(axis: Axis, label: str, ticks: int = 5, whole: bool = False) -> None:
+def numbered(axis: Axis, label: str, ticks: int = 6, whole: bool = False) -> None:
     axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
     axis.set_major_formatter(lambda value, _: compact(value))
     axis.set_label_text(label)
@@ -110,6 +111,8 @@ def _settings() -> dict[str, Any]:
         "axes.labelpad": 7,
         "grid.color": RULE,
         "legend.frameon": False,
+        "legend.borderaxespad": 0,
+        "legend.handlelength": 1.2,
         "lines.linewidth": 1.8,
         **{f"axes.spines.{side}": False for side in ("top", "right", "left", "bottom")},
         **{f"{axis}tick.labelcolor": MUTED for axis in "xy"},

@@ -47,7 +47,7 @@ def confusion_matrix(result: Result) -> Chart:
     axes.pcolormesh(edges, edges, shares, cmap=_SHADES, vmin=0, vmax=1, ec="white", lw=2)
     for (row, column), count in np.ndenumerate(counts):
         color = "white" if shares[row, column] > 0.7 else INK if count else FAINT
-        text, size = compact(count, 3), 15 if side <= 5 else 10
+        text, size = compact(int(count), 3), 15 if side <= 5 else 10
         axes.text(column, row, text, color=color, size=size, ha="center", va="center")
     axes.set_xticks(range(side), labels, color=INK, rotation=90 if upright else 0)
     axes.set_yticks(range(side), labels, color=INK)

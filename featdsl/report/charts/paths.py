@@ -50,10 +50,10 @@ def pruning_path(result: Result) -> Chart:
     for name, (label, color) in _SCORES.items():
         if table[name].count():
             upper.step(alphas, table[name].to_numpy(), where="post", color=color, label=label)
-    chart.legend(loc="upper right", ncols=3, borderaxespad=0, handlelength=1.2, columnspacing=1.2)
+    chart.legend(handles=upper.lines, loc="upper right", ncols=3, columnspacing=1.2)
     lower.step(alphas, table["impurity"].to_numpy(), where="post", color=MUTED)
     numbered(upper.yaxis, "score")
-    numbered(lower.yaxis, "impurity", ticks=3)
+    numbered(lower.yaxis, "impurity", ticks=4)
     chart.align_ylabels()
     _alpha_axis(lower, alphas, 0 if chosen is None else alphas[chosen])
     if chosen is not None:

@@ -24,7 +24,7 @@ def predicted_by_actual(result: Result) -> Chart:
         sample = np.random.default_rng(0).choice(total, _MOST_POINTS, replace=False)
         actual, predicted = actual[sample], predicted[sample]
         label += f", for a sample of {_MOST_POINTS:,} of {total:,} rows"
-    chart = Chart(330, "Predicted against actual")
+    chart = Chart(300, "Predicted against actual")
     axes = chart.panel(left=62)
     opacity = 0.7 if len(actual) < 300 else 0.35
     axes.scatter(actual, predicted, 14, ACCENT, alpha=opacity, linewidths=0, rasterized=True)
@@ -50,13 +50,15 @@ def shap_summary(result: Result) -> Chart:
     heights = [place + _swarm(np.digitize(row, edges)) for place, row in enumerate(shown)]
     colors = _LOW_TO_HIGH(np.concatenate([_standing(features[:, at]) for at in top]))
     axes.scatter(shown.ravel(), np.ravel(heights), 8, colors, linewidths=0, rasterized=True)
-    numbered(axes.xaxis, "SHAP value" + of_how_many(len(top), values.shape[1]), ticks=4)
+    # Among three or more classes there is no one expected value for a sign to be relative to.
+    label = "mean |SHAP| over classes" if np.isnan(shap.get("expected", 0)).all() else "SHAP value"
+    numbered(axes.xaxis, label + of_how_many(len(top), values.shape[1]), ticks=5)
     keys = {"low value": 0.0, "high value": 1.0}
     if np.isnan(features[:, top]).any():
-        keys["missing"] = np.nan
+        keys["no value"] = np.nan
     for label, standing in keys.items():
         axes.plot([], [], "o", color=_LOW_TO_HIGH(standing), markersize=6, label=label)
-    chart.legend(loc="upper right", ncols=3, borderaxespad=0, handletextpad=0, columnspacing=0.6)
+    chart.legend(loc="upper right", ncols=3, handletextpad=0, columnspacing=0.6)
     return chart
 
 
@@ -75,6 +77,6 @@ def _standing(x: NDArray[np.float64]) -> NDArray[np.float64]:
     ranks = (np.searchsorted(present, x) + np.searchsorted(present, x, "right")).astype(float)
     ranks[np.isnan(x)] = np.nan
     if not len(present) or present[0] == present[-1]:
-        return ranks * 0 + 0.5
+        return np.where(np.isnan(x), np.nan, 0.5)
     scaled: NDArray[np.float64] = (ranks - np.nanmin(ranks)) / (np.nanmax(ranks) - np.nanmin(ranks))
     return scaled
