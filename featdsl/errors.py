@@ -131,3 +131,9 @@ def suggest(word: str, choices: Iterable[str], called: str = "choices") -> str:
     if (close := closest(word, choices)) is not None:
         return f"did you mean `{close}`?"
     return f"the {called} are {listing(choices, 24)}" if choices else f"there are no {called} here"
+
+
+def first_line(error: BaseException) -> str:
+    """What a library's error has to say, without the advice that is meant for its own users."""
+    said = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
+    return said.partition("\n")[0][:200]

@@ -22,11 +22,11 @@ def read_table(path: Path) -> pl.DataFrame:
         raise FeatError(f"there is no file {path}", "check the path")
     try:
         match format_of(path):
-            case "parquet":
+            case "Parquet":
                 return pl.read_parquet(path, glob=False)
-            case "ipc":
+            case "Arrow":
                 return pl.scan_ipc(path, glob=False).collect()
-            case "ndjson":
+            case "JSON":
                 return pl.read_ndjson(path.read_bytes(), infer_schema_length=None)
         return pl.read_csv(path, glob=False, infer_schema_length=None, try_parse_dates=True)
     except (OSError, pl.exceptions.PolarsError) as error:
