@@ -1,6 +1,24 @@
 """The built-in operators, a file to a family."""
 
-from featdsl.operators import impute, levels, profile, rows, scale, shaping
+from featdsl.operators import (
+    aggregate,
+    bins,
+    dates,
+    encode,
+    expand,
+    hashing,
+    impute,
+    levels,
+    neighbours,
+    profile,
+    reduce,
+    rows,
+    scale,
+    scikit,
+    shaping,
+    transform,
+    vectorize,
+)
 from featdsl.plugin import Operator, Routine
 
 OPERATORS: list[type[Operator]] = [
@@ -10,7 +28,19 @@ OPERATORS: list[type[Operator]] = [
     rows.Dedupe,
     levels.OneHot,
     levels.Ordinal,
+    encode.Encode,
+    encode.Pool,
     scale.Scale,
+    transform.Transform,
+    transform.Clip,
+    bins.Bin,
+    expand.Expand,
+    expand.Interact,
+    reduce.Reduce,
+    dates.DatePart,
+    aggregate.Aggregate,
+    vectorize.Vectorize,
+    scikit.Sklearn,
     shaping.Derive,
     shaping.KeepColumns,
     shaping.DropColumns,
@@ -18,4 +48,9 @@ OPERATORS: list[type[Operator]] = [
     shaping.Cast,
     profile.Profile,
 ]
-ROUTINES: list[type[Routine]] = []
+ROUTINES: list[type[Routine]] = [
+    hashing.HashBucket,
+    neighbours.NearestMeans,
+    vectorize.TermVectors,
+    scikit.FittedStep,
+]

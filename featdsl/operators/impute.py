@@ -1,14 +1,16 @@
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from featdsl.formulas import Operand, spell
+from featdsl.operators.neighbours import filled_by_neighbours
 from featdsl.plugin import (
     LEVELS,
     NUMBERS,
     Add,
     Column,
     Columns,
+    Count,
     Edits,
     FeatError,
     Formula,
@@ -19,6 +21,7 @@ from featdsl.plugin import (
     Mean,
     Mode,
     OneToOne,
+    Operator,
     Quantiles,
     Replace,
     Type,
@@ -33,6 +36,11 @@ class Impute(OneToOne):
     A tied `mode` is the smallest. `constant` takes `value=`, and else fills with 0, `false` or
     "missing". With `by=`, each group has its own fill, and a group that training lacks, or has no
     value for, gets the overall one. `indicator` adds `x_was_missing`.
+
+    `knn` takes the mean of the `k` training rows that have the value and are nearest in the
+    columns named, as scikit-learn's KNNImputer does, so `scale` them first. A tie goes to the
+    earlier row, and a row with nothing to compare gets the overall mean. The limit is 200,000
+    training rows. The saved pipeline holds those rows, and cannot be exported.
     """
 
     name = "impute"
@@ -41,15 +49,29 @@ class Impute(OneToOne):
         "impute x with median by=color",
         "impute color, x with mode by=size",
         "impute color with constant value=unknown",
+        "impute x, n with knn k=3 indicator",
     )
-    method: Literal["mean", "median", "mode", "constant"] = "mean"
+    method: Literal["mean", "median", "mode", "constant", "knn"] = "mean"
     value: Level | None = None
     by: Columns = ()
+    k: Count = 5
     indicator: bool = False
 
+    def __new__(cls, **options: Any) -> Any:
+        """`knn` fits its columns as a whole, which is another kind of operator."""
+        each = super().__new__(cls)
+        if options.get("method") != "knn":
+            return each
+        cls.__init__(each, **options)
+        return _Jointly(impute=each)
+
     def __post_init__(self) -> None:
+        super().__post_init__()
+        self.only_for("knn", "k")
         if self.value is not None and self.method != "constant":
             raise FeatError(f"`{self.method}` takes no `value=`", "write `with constant value=...`")
+        if self.by and self.method == "knn":
+            raise FeatError("`knn` finds similar rows by itself", "remove `by=`")
         if self.by and self.method == "constant":
             raise FeatError("a constant is the same in every group", "remove `by=`")
 
@@ -71,6 +93,9 @@ class Impute(OneToOne):
         filled: Formula = x
         for fill in fills:
             filled = filled.fill_missing(fill)
+        return self.edits(x, filled)
+
+    def edits(self, x: Column, filled: Formula) -> Edits:
         marker = Add(f"{x.name}_was_missing", x.is_missing(), x, indicator=True)
         return [Replace(x, filled, same_units=True), *([marker] if self.indicator else [])]
 
@@ -92,3 +117,14 @@ class Impute(OneToOne):
         statistic = {"mean": GroupMoments, "median": GroupMedians, "mode": Mode}[self.method]
         groups = await statistic(x, self.by)
         return groups.lookup(groups[self.method])
+
+
+class _Jointly(Operator):
+    name = "impute"
+    takes = NUMBERS
+    impute: Impute
+
+    async def fit(self, columns: Columns) -> Edits:
+        filled = await filled_by_neighbours(columns, self.impute.k)
+        each = map(self.impute.edits, columns, filled)
+        return [self.impute.place(edit) for edits in each for edit in edits]

@@ -9,6 +9,7 @@ from featdsl.formulas import Scalar, spell
 from featdsl.formulas.nodes import read_date
 from featdsl.plugin import (
     LEVELS,
+    MOST_NEW_COLUMNS,
     TEXT,
     Column,
     Counts,
@@ -29,8 +30,6 @@ from featdsl.plugin import (
     unseen_levels,
 )
 
-MOST_INDICATORS = 10_000
-
 
 class OneHot(Expanding):
     """Replace a column by a 0/1 indicator for each of its sorted levels: `color_green`, ...
@@ -47,9 +46,9 @@ class OneHot(Expanding):
 
     async def fit_column(self, x: Column) -> Edits:
         levels = await Counts(x)
-        if len(levels) > MOST_INDICATORS:
+        if len(levels) > MOST_NEW_COLUMNS:
             raise FeatError(
-                f"`{x.name}` has {len(levels):,} levels, past the limit of {MOST_INDICATORS:,}",
+                f"`{x.name}` has {len(levels):,} levels, past the limit of {MOST_NEW_COLUMNS:,}",
                 "`pool` its rare levels or `encode` it; if it names rows, make it an `id`",
             )
         found = Column(f"{x.name}.level", levels.position)

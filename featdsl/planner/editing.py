@@ -48,6 +48,7 @@ class Editor:
         self.scope, self.record = scope, record
         self.line = record.step.line
         self._before: dict[str, Field] = {}  # the fields that this statement has removed
+        self._guarded: dict[tuple[bytes, str], list[Column]] = {}
 
     def apply(self, batches: Sequence[tuple[Sequence[e.Edit], Iterable[str]]]) -> None:
         """Each batch comes with the inputs that it was learned from."""
@@ -58,9 +59,8 @@ class Editor:
         for edits, learned_from in batches:
             made = [self._apply(edit, learned_from) for edit in edits]
             guarded = [column for column in made if column is not None]
-            checks = [edit for edit in edits if isinstance(edit, Check)]
-            span = self.record.step.span
-            self.record.checks += [(replace(check, span=span), guarded) for check in checks]
+            for check in [edit for edit in edits if isinstance(edit, Check)]:
+                self._check(check, guarded)
         if len(self.scope.fields) > MOST_COLUMNS:
             raise FeatError(
                 f"this makes {len(self.scope.fields):,} columns; the limit is {MOST_COLUMNS:,}",
@@ -79,11 +79,23 @@ class Editor:
                 self._rename(edit)
             case e.KeepRows():
                 self._keep_rows(edit)
+            case e.Refuse():  # it guards no column, so no pipeline keeps it
+                condition = both(self.scope.rows.training, edit.condition)
+                self._check(Check(condition, edit.what, edit.shown, True, edit.hint), [])
             case e.Note():
                 self.record.notes.append(edit.text)
             case e.Report():
                 self.record.reports.append(edit)
         return None
+
+    def _check(self, check: Check, guarded: list[Column]) -> None:
+        """Columns that ask for the same check share it, so that it is told once."""
+        key = check.condition.key, check.what
+        if key not in self._guarded:
+            self._guarded[key] = []
+            placed = replace(check, span=self.record.step.span)
+            self.record.checks.append((placed, self._guarded[key]))
+        self._guarded[key] += guarded
 
     def _define(self, edit: e.Define, learned_from: Iterable[str]) -> Column:
         if old := self.scope.fields.get(edit.name):

@@ -1,9 +1,12 @@
 """All that a plugin needs to import. The built-in operators use nothing else."""
 
+from featdsl.engine.cells import CellSums
+from featdsl.engine.covariance import Covariance
 from featdsl.engine.groups import Counts, GroupMedians, GroupMoments, Groups, Mode, mode_of
 from featdsl.engine.outputs import Check
 from featdsl.engine.requests import together
 from featdsl.engine.statistics import Extremes, Gather, Mean, Moments, Quantiles, Statistic, Tally
+from featdsl.engine.terms import TermCounts
 from featdsl.errors import FeatError
 from featdsl.formulas import (
     Column,
@@ -20,7 +23,19 @@ from featdsl.formulas import (
     pick,
     position,
 )
-from featdsl.plugin.edits import Add, Define, Drop, Keep, KeepRows, Note, Rename, Replace, Report
+from featdsl.plugin.edits import (
+    Add,
+    Define,
+    Drop,
+    Keep,
+    KeepRows,
+    Note,
+    Refuse,
+    Rename,
+    Replace,
+    Report,
+)
+from featdsl.plugin.estimators import pack, unpack
 from featdsl.plugin.hooks import hookimpl
 from featdsl.plugin.methods import Importance, ImportanceMethod, Selection, SelectionMethod
 from featdsl.plugin.models import Model
@@ -37,9 +52,10 @@ from featdsl.plugin.operators import (
     OneToOne,
     Operator,
     Unseen,
+    left_missing,
     unseen_levels,
 )
-from featdsl.plugin.options import Count, Invocation, Level, Seed, Share
+from featdsl.plugin.options import MOST_NEW_COLUMNS, Count, Invocation, Level, Seed, Share, Width
 from featdsl.plugin.questions import (
     CrossFitting,
     Folds,
@@ -56,15 +72,18 @@ __all__ = [
     "ANYTHING",
     "DATES",
     "LEVELS",
+    "MOST_NEW_COLUMNS",
     "NUMBERS",
     "TEXT",
     "Add",
+    "CellSums",
     "Check",
     "Column",
     "ColumnOperator",
     "Columns",
     "Count",
     "Counts",
+    "Covariance",
     "CrossFitting",
     "Define",
     "Drop",
@@ -94,6 +113,7 @@ __all__ = [
     "OneToOne",
     "Operator",
     "Quantiles",
+    "Refuse",
     "Rename",
     "Replace",
     "Report",
@@ -108,11 +128,13 @@ __all__ = [
     "Tally",
     "Target",
     "Task",
+    "TermCounts",
     "TheColumns",
     "TheFeatures",
     "TheTarget",
     "Type",
     "Unseen",
+    "Width",
     "apply_routine",
     "bucket",
     "combine",
@@ -120,10 +142,13 @@ __all__ = [
     "hookimpl",
     "if_else",
     "is_target",
+    "left_missing",
     "lookup",
     "mode_of",
+    "pack",
     "pick",
     "position",
     "together",
+    "unpack",
     "unseen_levels",
 ]

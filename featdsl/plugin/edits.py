@@ -75,6 +75,19 @@ class KeepRows:
     always: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class Refuse:
+    """Stop the fit if a training row meets the condition. Unlike a statistic, it learns nothing.
+
+    `what` and `shown` are as in `Check`.
+    """
+
+    condition: Formula
+    what: str
+    shown: Formula | None = None
+    hint: str | None = None
+
+
 @dataclass(frozen=True)
 class Note:
     """Something that the run should tell the user."""
@@ -92,4 +105,4 @@ class Report:
     details: Mapping[str, Any] = field(default_factory=dict)
 
 
-Edit = Replace | Add | Define | Drop | Keep | Rename | KeepRows | Check | Note | Report
+Edit = Replace | Add | Define | Drop | Keep | Rename | KeepRows | Check | Refuse | Note | Report

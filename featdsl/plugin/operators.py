@@ -83,6 +83,12 @@ class Expanding(ColumnOperator):
         return added if self.keep_source else [Drop([x], spare_roles=True), *added]
 
 
+def left_missing(x: Column, result: Formula, why: str) -> Check:
+    """Count the values of `x` that give no result. `why` completes "a value of `x` ..."."""
+    what = f"a value of `{x.name}` {why}, which is left missing"
+    return Check(result.is_missing() & ~x.is_missing(), what, shown=x)
+
+
 def unseen_levels(x: Column, found: Formula, policy: Unseen) -> Check:
     """Count, or refuse, the values of `x` for which a lookup `found` nothing."""
     return Check(

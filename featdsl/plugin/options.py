@@ -9,10 +9,13 @@ from typing import Annotated, Any, ClassVar, dataclass_transform
 
 from msgspec import Meta
 
-from featdsl.errors import Span
+from featdsl.errors import FeatError, Span, listing
+
+MOST_NEW_COLUMNS = 10_000  # from one column, or from one statement on columns as a whole
 
 Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 Count = Annotated[int, Meta(ge=1)]
+Width = Annotated[int, Meta(ge=1, le=MOST_NEW_COLUMNS)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Level = bool | int | float | str
 
@@ -37,6 +40,15 @@ class Options:
     @classmethod
     def documentation(cls) -> str:
         return inspect.cleandoc(cls.__doc__ or "")
+
+    def only_for(self, methods: str, *fields: str) -> None:
+        """Refuse these options beside any method but those named, which would ignore them."""
+        method, allowed = vars(self)["method"], methods.split()
+        for field in () if method in allowed else fields:
+            if getattr(self, field) != getattr(type(self), field):
+                option = field.removesuffix("_")
+                hint = f"remove it; it is for {listing(allowed)}"
+                raise FeatError(f"`{method}` has no option `{option}`", hint)
 
 
 @dataclasses.dataclass(frozen=True)

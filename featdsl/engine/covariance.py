@@ -1,0 +1,56 @@
+"""How several columns vary together."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from featdsl.engine.statistics import Statistic
+
+_CELLS_IN_CACHE = 2**16
+
+
+class Scatter(NamedTuple):
+    size: int
+    means: NDArray[np.float64]
+    products: NDArray[np.float64]  # the sums of products of deviations from the means
+
+
+class Covariance(Statistic[Scatter]):
+    """The scatter of the rows that miss none of the values. There may be no such rows."""
+
+    def summarize(self, *columns: pl.Series) -> Scatter:
+        frame = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+        arrays = [column.to_numpy() for column in frame.drop_nulls()]
+        step = max(1024, _CELLS_IN_CACHE // len(arrays))
+        blocks = (
+            _scatter(np.stack([each[start : start + step] for each in arrays], dtype=np.float64))
+            for start in range(0, len(arrays[0]), step)
+        )
+        nothing = Scatter(0, np.zeros(len(arrays)), np.zeros((len(arrays), len(arrays))))
+        return reduce(self.merge, blocks, nothing)
+
+    @np.errstate(all="ignore")
+    def merge(self, first: Scatter, second: Scatter) -> Scatter:
+        if not (first.size and second.size):
+            return first if first.size else second
+        size, gap = first.size + second.size, second.means - first.means
+        between = np.outer(gap, gap * (first.size * second.size / size))
+        means = first.means + gap * (second.size / size)
+        return Scatter(size, means, first.products + second.products + between)
+
+    def guess(self) -> Scatter:
+        return Scatter(1, np.zeros(len(self.formulas)), np.eye(len(self.formulas)))
+
+
+@np.errstate(all="ignore")
+def _scatter(block: NDArray[np.float64]) -> Scatter:
+    origin = block[:, 0].copy()
+    block -= origin[:, None]  # equal values then have no spread, whatever the rounding
+    means = block.mean(axis=1)
+    block -= means[:, None]
+    return Scatter(block.shape[1], origin + means, block @ block.T)

@@ -1,0 +1,127 @@
+"""Cutting numbers into bins."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import numpy as np
+from msgspec import Meta
+from numpy.typing import NDArray
+
+from featdsl.operators.outcomes import outcomes_of, sums_of
+from featdsl.plugin import (
+    NUMBERS,
+    Column,
+    Edits,
+    Extremes,
+    FeatError,
+    GroupMoments,
+    OneToOne,
+    Quantiles,
+    Replace,
+    TheTarget,
+    bucket,
+    if_else,
+    together,
+)
+
+
+class Bin(OneToOne):
+    """Replace numbers by the number of their bin, from 0. Bins are `[a, b)`, and the ends are open.
+
+    `quantile` makes `k` bins of about equal counts, from linearly interpolated quantiles. A value
+    so common that edges tie on it gets a bin of its own, where scikit-learn's KBinsDiscretizer
+    merges it with the values above; there may then be fewer than `k`. `uniform` makes bins of
+    equal width. `tree` cuts where a decision tree with `max_leaf_nodes=k` would to predict the
+    target, and holds every distinct value in memory. `edges=[...]` gives the cuts themselves.
+    """
+
+    name = "bin"
+    takes = NUMBERS
+    examples = (
+        "bin x, n k=4",
+        "bin x with uniform k=3",
+        "bin x, n with tree k=3",
+        'bin x edges=[0.5, 1, 2] as="{col}_bin"',
+    )
+    method: Literal["quantile", "uniform", "tree", "edges"] = "quantile"
+    k: Annotated[int, Meta(ge=2, le=10_000)] = 5
+    edges: list[float] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.only_for("quantile edges", "edges")
+        if self.edges is None and self.method != "edges":
+            return
+        if not self.edges or any(a >= b for a, b in pairwise(self.edges)):
+            raise FeatError("`edges` must be increasing numbers", "write `edges=[18, 40, 65]`")
+        if self.k != Bin.k:
+            raise FeatError("`edges` already says how many bins there are", "remove `k=`")
+
+    async def fit_column(self, x: Column) -> Edits:
+        if self.edges:
+            edges = self.edges
+        elif self.method == "uniform":
+            low, high = await Extremes(x)
+            halves = np.linspace(low / 2, high / 2, self.k + 1)  # the range itself may overflow
+            edges = [edge for edge in (2 * halves[1:-1]).tolist() if edge > low]
+        else:
+            edges = await (self._by_tree(x) if self.method == "tree" else self._by_quantiles(x))
+        return [Replace(x, bucket(x, np.unique(np.array(edges, dtype=np.float64))))]
+
+    async def _by_quantiles(self, x: Column) -> list[float]:
+        shares = [at / self.k for at in range(self.k + 1)]
+        cuts = sorted(await Quantiles(x, shares))
+        low, high = cuts[0], cuts[-1]
+        edges = [cut for cut in cuts[1:-1] if cut > low]
+        tied = sorted({a for a, b in pairwise(cuts) if a == b and a < high})
+        above = await together(*[Extremes(if_else(x > value, x, None)) for value in tied])
+        return edges + [
+            following
+            for value, (following, _) in zip(tied, above, strict=True)
+            if not any(value < edge <= following for edge in edges)
+        ]
+
+    async def _by_tree(self, x: Column) -> list[float]:
+        outcomes = await outcomes_of(await TheTarget())
+        await Extremes(x)  # refuses a column with no values
+        moments = await together(*[GroupMoments(outcome.y, [x]) for outcome in outcomes])
+        if moments[0].guessed:
+            return []
+        usable = (moments[0].levels.is_not_null() & (moments[0]["count"] > 0)).to_numpy()
+        values = moments[0].levels.cast(float).to_numpy()[usable]
+        sums = [sums_of(each)[usable] for each in moments]
+        totals = np.stack([sums[0][:, 0], *[each[:, 1] for each in sums]])
+        cuts = np.fromiter(_best_cuts(totals, self.k - 1), np.intp)
+        middles = values[cuts - 1] / 2 + values[cuts] / 2
+        edges: list[float] = np.where(middles > values[cuts - 1], middles, values[cuts]).tolist()
+        return edges
+
+
+def _best_cuts(totals: NDArray[np.float64], most: int) -> Iterator[int]:
+    """Where to cut sorted values, given a row of their counts and one of each outcome's sums.
+
+    The cut that lowers the squared error most goes first. For classes that is the Gini impurity.
+    """
+    candidates: list[tuple[float, int, int, int]] = []
+
+    def consider(start: int, end: int) -> None:
+        if end - start < 2:
+            return
+        running = totals[:, start:end].cumsum(axis=1)
+        left, (count, *_), whole = running[:, :-1], running[:, -1], running[1:, -1:]
+        excess = left[1:] - left[0] * (whole / count)
+        gains = (excess * excess).sum(axis=0) * count / (left[0] * (count - left[0]))
+        if gains[best := int(gains.argmax())] > 1e-20 * count:  # more than rounding can give
+            heapq.heappush(candidates, (-gains[best], start + best + 1, start, end))
+
+    consider(0, totals.shape[1])
+    for _ in range(most):
+        if candidates:
+            _, cut, start, end = heapq.heappop(candidates)
+            yield cut
+            consider(start, cut)
+            consider(cut, end)
