@@ -6,10 +6,8 @@ import re
 
 from featdsl.formulas.builder import fn, lookup
 from featdsl.formulas.nodes import Formula
+from featdsl.formulas.runtime import TRUTHS
 from featdsl.formulas.types import Kind, Type
-
-_TRUTHS = {"true": True, "t": True, "yes": True, "y": True, "1": True}
-_TRUTHS |= {"false": False, "f": False, "no": False, "n": False, "0": False}
 
 
 def as_kind(x: Formula, wanted: Type, format: str | None = None) -> Formula:
@@ -20,7 +18,7 @@ def as_kind(x: Formula, wanted: Type, format: str | None = None) -> Formula:
         case Kind.NUMERIC:
             return fn.number(x)
         case Kind.BOOL:
-            return lookup(fn.lower(fn.trim(fn.text(x))), list(_TRUTHS), list(_TRUTHS.values()))
+            return lookup(fn.lower(fn.trim(fn.text(x))), list(TRUTHS), list(TRUTHS.values()))
     if format is None:
         return fn.datetime(x) if wanted is Type.DATETIME else fn.date(x)
     has_time = re.search(r"%[-_0]?[HIklMSTRXcs+]", format)

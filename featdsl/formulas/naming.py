@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -49,3 +50,30 @@ def name_values(roots: Sequence[Formula]) -> dict[bytes, tuple[str, Formula]]:
 def definitions(named: dict[bytes, tuple[str, Formula]]) -> list[tuple[str, Formula]]:
     """The named nodes that have to be computed."""
     return [(name, node) for name, node in named.values() if not isinstance(node, Input)]
+
+
+class Identifiers:
+    """Names for generated code that recall a column's, and are safe whatever that holds.
+
+    Each ends in a number, so none is a keyword or the name of a function.
+    """
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def fresh(self, hint: str) -> str:
+        words = "_".join(re.findall("[a-z0-9]+", hint.lower()))[:40]
+        stem = words if words[:1].isalpha() else f"v{words}"
+        self._counts[stem] += 1
+        return f"{stem}_{self._counts[stem]}"
+
+
+def owners(nodes: Sequence[Formula]) -> dict[bytes, Column]:
+    """For nodes in the order of `walk`, the first column of a statement that each goes into."""
+    found: dict[bytes, Column] = {}
+    for node in reversed(nodes):
+        if isinstance(node, Column) and (node.line or node.key not in found):
+            found[node.key] = node
+        if node.key in found:
+            found.update({arg.key: found[node.key] for arg in node.args})
+    return found

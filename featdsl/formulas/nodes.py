@@ -157,6 +157,20 @@ class Call(Formula):
     def over(self, args: Sequence[Formula]) -> Formula:
         return call(self.name, *args)
 
+    def arguments(self, lower: Callable[[Formula, Type], Any]) -> list[Any]:
+        """What a form is given: tables and settings as they are, the rest lowered to a type."""
+        given: list[Any] = []
+        slots, wants = self.signature.slots, self.signature.wants
+        for arg, slot, wanted in zip(self.args, slots, wants, strict=True):
+            if isinstance(arg, Array):
+                values, zone = arg.values, self.args[0].zone
+                given.append(values if arg.type is wanted else values.cast(wanted.dtype(zone)))
+            elif isinstance(arg, Literal) and slot is Slot.SETTING:
+                given.append(arg.value)
+            else:
+                given.append(lower(arg, wanted))
+        return given
+
 
 class Column(Formula):
     """A named value: one version of a column, as a statement left it."""

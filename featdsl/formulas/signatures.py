@@ -10,6 +10,7 @@ from functools import cache
 import polars as pl
 
 from featdsl.errors import FeatError, counted, suggest
+from featdsl.formulas.forms import Form, SqlForm
 from featdsl.formulas.types import Type, common_type, phrase
 
 
@@ -21,14 +22,27 @@ class Slot(Enum):
     SETTING = "a literal; it reaches the forms as a Python value"
 
 
+class Missing(Enum):
+    """When a function's result is missing, apart from where it is `partial`."""
+
+    WITH_ANY = "whenever an argument is; so its row form is never given None"
+    AT_MOST_WITH_ANY = "never unless an argument is"
+    WITH_ALL = "when every argument is"
+    NEVER = "never"
+    NOT_FOUND = "when its table has no entry"
+
+
 @dataclass(frozen=True)
 class Function:
-    """One overload of a formula function."""
+    """One overload of a formula function. Its three forms must give the same values."""
 
     name: str
     takes: tuple[Type | Slot, ...]
     gives: Type | Slot
     polars: Callable[..., pl.Expr]
+    row: Form
+    sql: SqlForm
+    missing: Missing = Missing.WITH_ANY
     variadic: bool = False  # the last parameter repeats
     partial: bool = False  # present arguments may have no answer, which gives missing
     spreads: bool = False  # NaN or infinity in gives NaN or infinity out, so one guard will do

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
 from featdsl.formulas.graph import count_uses, walk
 from featdsl.formulas.nodes import Array, Call, Column, Formula, Input, Literal, Opaque, Part
 from featdsl.formulas.routines import Routine
-from featdsl.formulas.signatures import Slot
 from featdsl.formulas.types import Type
 
 # Many forms mention an argument twice, so inlining without a bound would be exponential.
@@ -93,25 +92,18 @@ class Lowering:
         raise TypeError(node)
 
     def _call(self, node: Call) -> _Value:
-        signature, function = node.signature, node.signature.function
-        args: list[Any] = []
-        layer = height = 0
-        wild = function.partial and node.type is Type.FLOAT
-        for arg, slot, wanted in zip(node.args, signature.slots, signature.wants, strict=True):
-            if isinstance(arg, Array):
-                widen = arg.type is not wanted
-                args.append(
-                    arg.values.cast(wanted.dtype(node.args[0].zone)) if widen else arg.values
-                )
-            elif isinstance(arg, Literal) and slot is Slot.SETTING:
-                args.append(arg.value)
-            else:
-                value = self._values[arg.key] if function.spreads else self._tame(arg)
-                widen = arg.type is not wanted
-                args.append(value.expr.cast(wanted.dtype(node.zone)) if widen else value.expr)
-                layer, height = max(layer, value.layer), max(height, value.height)
-                wild = wild or value.wild
-        return _Value(function.polars(*args), layer, height + 1, wild)
+        function = node.signature.function
+        values: list[_Value] = []
+
+        def lower(arg: Formula, wanted: Type) -> pl.Expr:
+            values.append(self._values[arg.key] if function.spreads else self._tame(arg))
+            expr = values[-1].expr
+            return expr if arg.type is wanted else expr.cast(wanted.dtype(node.zone))
+
+        expr = function.polars(*node.arguments(lower))
+        _, layers, heights, wilds = zip(*values, strict=True)
+        wild = (function.partial and node.type is Type.FLOAT) or any(wilds)
+        return _Value(expr, max(layers), max(heights) + 1, wild)
 
     def _tame(self, node: Formula) -> _Value:
         """The node's value with NaN and infinity made null."""

@@ -1,4 +1,9 @@
-"""Functions of dates and times."""
+"""Functions of dates and times.
+
+In a row, a time with a zone has that zone's offset fixed, so it compares as an instant and reads as
+the local clock. SQLite holds a date as `2024-01-31` and a time as `2024-01-31 09:30:00.000000`,
+in UTC if it has a zone.
+"""
 
 from __future__ import annotations
 
@@ -6,27 +11,13 @@ from collections.abc import Callable
 
 import polars as pl
 
+from featdsl.formulas.forms import Python, Sql, Term, Unportable, by_dialect
 from featdsl.formulas.functions.numbers import divide
 from featdsl.formulas.signatures import Function, Slot, define
 from featdsl.formulas.types import Type
 
-DATE, DATETIME, TEXT, SETTING = Type.DATE, Type.DATETIME, Type.TEXT, Slot.SETTING
+DATE, DATETIME, TEXT = Type.DATE, Type.DATETIME, Type.TEXT
 _MICROSECONDS_A_DAY = 86_400e6
-
-
-def _read_date(x: pl.Expr, format: str = "%Y-%m-%d") -> pl.Expr:
-    return x.str.strip_chars().str.to_date(format, strict=False)
-
-
-def _read_datetime(x: pl.Expr, format: str) -> pl.Expr:
-    moment = x.str.strip_chars().str.to_datetime(format, time_unit="us", strict=False)
-    return moment.dt.replace_time_zone(None)  # text that gives an offset comes out in UTC
-
-
-def _read_iso_datetime(x: pl.Expr) -> pl.Expr:
-    spaced = x.str.replace("T", " ", literal=True)
-    formats = ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M", "%Y-%m-%d")
-    return pl.coalesce(_read_datetime(spaced, format) for format in formats)
 
 
 def _days_between(start: pl.Expr, end: pl.Expr) -> pl.Expr:
@@ -34,36 +25,137 @@ def _days_between(start: pl.Expr, end: pl.Expr) -> pl.Expr:
     return divide(elapsed.cast(pl.Float64), pl.lit(_MICROSECONDS_A_DAY))
 
 
+def _days_between_sql(sql: Sql, start: Term, end: Term) -> str:
+    microseconds = {
+        "duckdb": "EPOCH_US({0})",
+        "postgres": "EXTRACT(EPOCH FROM {0}) * 1000000",
+        "sqlite": "(STRFTIME('%s', SUBSTR({0}, 1, 19)) * 1000000 + SUBSTR({0}, 21))",
+    }[sql.dialect]
+    elapsed = f"{microseconds.format(end)} - {microseconds.format(start)}"
+    return f"(CAST({elapsed} AS DOUBLE PRECISION) / {sql.literal(_MICROSECONDS_A_DAY)})"
+
+
 def _wall_clock(x: pl.Expr, zone: str) -> pl.Expr:
     return x.dt.convert_time_zone(zone).dt.replace_time_zone(None)
 
 
-def _part(name: str, read: Callable[[pl.Expr], pl.Expr]) -> Function:
-    """A part of a date, as the clock of its own zone shows it."""
-    return Function(name, (DATETIME,), Type.INT, read)
+def _wall_clock_row(python: Python, x: Term, zone: str) -> str:
+    return f"wall_clock({x}, {python.literal(zone)})"
+
+
+def _wall_clock_sql(sql: Sql, x: Term, zone: str) -> str:
+    if sql.dialect == "sqlite":
+        if zone != "UTC":
+            raise Unportable(f"reads the clock in {zone}, and SQLite has no time zones")
+        return x.code
+    instant = x.code if x.zone else f"({x} AT TIME ZONE 'UTC')"
+    return f"({instant} AT TIME ZONE {sql.literal(zone)})"
+
+
+def _local(usual: str, **own: str) -> Callable[[Sql, Term], str]:
+    """A SQL form over a time as the clock of its own zone shows it."""
+
+    def form(sql: Sql, x: Term) -> str:
+        clock = _wall_clock_sql(sql, x, x.zone) if x.zone else x.code
+        return own.get(sql.dialect, usual).format(clock)
+
+    return form
+
+
+def _part(
+    name: str, polars: Callable[[pl.Expr], pl.Expr], row: str, field: str, sqlite: str
+) -> Function:
+    usual = f"CAST(FLOOR(EXTRACT({field} FROM {{0}})) AS INTEGER)"
+    sql = _local(usual, sqlite=f"CAST({sqlite} AS INTEGER)")
+    return Function(name, (DATETIME,), Type.INT, polars, row, sql)
+
+
+def _plain_part(name: str, start: int, width: int = 2) -> Function:
+    sqlite = f"SUBSTR({{0}}, {start}, {width})"
+    return _part(name, lambda x: getattr(x.dt, name)(), f"{{0}}.{name}", name.upper(), sqlite)
 
 
 define(
-    _part("year", lambda x: x.dt.year()),
-    _part("quarter", lambda x: x.dt.quarter()),
-    _part("month", lambda x: x.dt.month()),
-    _part("week", lambda x: x.dt.week()),
-    _part("day", lambda x: x.dt.day()),
-    _part("day_of_year", lambda x: x.dt.ordinal_day()),
-    _part("weekday", lambda x: x.dt.weekday()),
-    _part("hour", lambda x: x.dt.hour()),
-    _part("minute", lambda x: x.dt.minute()),
-    _part("second", lambda x: x.dt.second()),
-    Function("date", (DATE,), DATE, lambda x: x),
-    Function("date", (DATETIME,), DATE, lambda x: x.dt.date()),
-    Function("date", (TEXT,), DATE, _read_date, partial=True),
-    Function("date", (TEXT, SETTING), DATE, _read_date, partial=True),
-    Function("datetime", (DATETIME,), DATETIME, lambda x: x),
-    Function("datetime", (TEXT,), DATETIME, _read_iso_datetime, partial=True),
-    Function("datetime", (TEXT, SETTING), DATETIME, _read_datetime, partial=True),
-    Function("days_between", (DATETIME, DATETIME), Type.FLOAT, _days_between),
+    _plain_part("year", 1, 4),
+    _plain_part("month", 6),
+    _plain_part("day", 9),
+    _plain_part("hour", 12),
+    _plain_part("minute", 15),
+    _plain_part("second", 18),
+    _part(
+        "quarter",
+        lambda x: x.dt.quarter(),
+        "({0}.month + 2) // 3",
+        "QUARTER",
+        "(SUBSTR({0}, 6, 2) + 2) / 3",
+    ),
+    # An ISO week belongs to the year of its Thursday.
+    _part(
+        "week",
+        lambda x: x.dt.week(),
+        "{0}.isocalendar()[1]",
+        "WEEK",
+        "(STRFTIME('%j', SUBSTR({0}, 1, 10), '-3 days', 'weekday 4') + 6) / 7",
+    ),
+    _part(
+        "day_of_year",
+        lambda x: x.dt.ordinal_day(),
+        "{0}.timetuple().tm_yday",
+        "DOY",
+        "STRFTIME('%j', SUBSTR({0}, 1, 10))",
+    ),
+    _part(
+        "weekday",
+        lambda x: x.dt.weekday(),
+        "{0}.isoweekday()",
+        "ISODOW",
+        "(STRFTIME('%w', SUBSTR({0}, 1, 10)) + 6) % 7 + 1",
+    ),
+    Function("date", (DATE,), DATE, lambda x: x, "{0}", "{0}"),
+    Function(
+        "date",
+        (DATETIME,),
+        DATE,
+        lambda x: x.dt.date(),
+        "{0}.date()",
+        _local("CAST({0} AS DATE)", sqlite="SUBSTR({0}, 1, 10)"),
+    ),
+    Function("datetime", (DATETIME,), DATETIME, lambda x: x, "{0}", "{0}"),
+    Function(
+        "days_between",
+        (DATETIME, DATETIME),
+        Type.FLOAT,
+        _days_between,
+        "({1} - {0}) / DAY",
+        _days_between_sql,
+    ),
     # What a clock in that zone shows. A time with no zone of its own is taken as UTC.
-    Function("wall_clock", (DATETIME, SETTING), DATETIME, _wall_clock),
-    Function("text", (DATE,), TEXT, lambda x: x.dt.to_string("%Y-%m-%d")),
-    Function("text", (DATETIME,), TEXT, lambda x: x.dt.to_string("%Y-%m-%d %H:%M:%S")),
+    Function(
+        "wall_clock",
+        (DATETIME, Slot.SETTING),
+        DATETIME,
+        _wall_clock,
+        _wall_clock_row,
+        _wall_clock_sql,
+    ),
+    Function(
+        "text",
+        (DATE,),
+        TEXT,
+        lambda x: x.dt.to_string("%Y-%m-%d"),
+        "to_text({0})",
+        by_dialect("CAST({0} AS TEXT)", postgres="TO_CHAR({0}, 'YYYY-MM-DD')"),
+    ),
+    Function(
+        "text",
+        (DATETIME,),
+        TEXT,
+        lambda x: x.dt.to_string("%Y-%m-%d %H:%M:%S"),
+        "to_text({0})",
+        _local(
+            "STRFTIME({0}, '%Y-%m-%d %H:%M:%S')",
+            postgres="TO_CHAR({0}, 'YYYY-MM-DD HH24:MI:SS')",
+            sqlite="SUBSTR({0}, 1, 19)",
+        ),
+    ),
 )
