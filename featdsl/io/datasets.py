@@ -1,49 +1,22 @@
-"""Data that has been opened but not read: its schema, and parts that can be read one by one."""
+"""Opening whatever people pass as data."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
-
-import polars as pl
+from pathlib import Path
 
 from featdsl.io.conventions import Reading
-from featdsl.io.frames import Data, as_frame
+from featdsl.io.frames import Data, as_frame, is_path
+from featdsl.io.parts import Dataset, Loaded, Part
+from featdsl.io.reading import open_path
 
-
-class Part(Protocol):
-    """A run of rows. It can be pickled, and read again in any process that sees the files."""
-
-    @property
-    def height(self) -> int: ...
-
-    def read(self, columns: Sequence[str]) -> pl.DataFrame:
-        """These columns, at least one, in the dataset's types."""
-
-
-@dataclass(frozen=True, eq=False)
-class Loaded:
-    """A part that is in memory already."""
-
-    frame: pl.DataFrame
-
-    @property
-    def height(self) -> int:
-        return self.frame.height
-
-    def read(self, columns: Sequence[str]) -> pl.DataFrame:
-        return self.frame[list(columns)]
-
-
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    schema: pl.Schema
-    parts: Sequence[Part]  # in the order of their rows; there is at least one
-    reading: Reading = field(default_factory=Reading)  # all that a replay should take over
-    notes: Sequence[str] = ()
+__all__ = ["Dataset", "Loaded", "Part", "open_data"]
 
 
 def open_data(data: Data, reading: Reading | None = None) -> Dataset:
-    frame = as_frame(data, reading)
-    return Dataset(frame.schema, [Loaded(frame)])
+    """Its schema and parts. Parquet, Arrow and large text files stay on the disk."""
+    reading = reading or Reading()
+    if is_path(data):
+        return open_path(Path(data), reading)
+    frame = as_frame(data)
+    schema = frame.schema
+    return Dataset(schema, [Loaded(frame)], reading.trained_on(schema, {}))

@@ -11,10 +11,14 @@ import polars as pl
 
 from featdsl.errors import FeatError
 from featdsl.io.conventions import Reading
-from featdsl.io.reading import read_table
+from featdsl.io.locating import reading_errors
+from featdsl.io.pandas_frames import from_pandas, to_pandas
+from featdsl.io.reading import open_path
+
+__all__ = ["Data", "as_frame", "is_pandas", "is_path", "to_pandas"]
 
 Data: TypeAlias = Any
-"""A path, a Polars frame (eager or lazy) or a pandas frame."""
+"""A path (a file, a folder or a glob), a Polars frame (eager or lazy) or a pandas frame."""
 
 
 def is_pandas(data: Data) -> bool:
@@ -22,19 +26,20 @@ def is_pandas(data: Data) -> bool:
     return pandas is not None and isinstance(data, pandas.DataFrame)
 
 
+def is_path(data: Data) -> bool:
+    return isinstance(data, str | PathLike)
+
+
 def as_frame(data: Data, reading: Reading | None = None) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame):
         return data
     if isinstance(data, pl.LazyFrame):
-        return data.collect()
-    if isinstance(data, str | PathLike):
-        return read_table(Path(data))
+        with reading_errors("the lazy frame"):
+            return data.collect()
+    if is_path(data):
+        return open_path(Path(data), reading or Reading()).whole()
     if is_pandas(data):
-        return pl.DataFrame(pl.from_pandas(data))
+        return from_pandas(data)
     raise FeatError(
         f"a {type(data).__name__} is not a table", "pass a path, or a Polars or pandas frame"
     )
-
-
-def to_pandas(frame: pl.DataFrame, index: Any) -> Any:
-    return frame.to_pandas().set_axis(index)
