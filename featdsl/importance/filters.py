@@ -99,7 +99,7 @@ class MutualInformation(Filter):
         from featdsl.numerics.parallel import on_every_core
 
         present = ~np.isnan(study.x)
-        complete = present.all(axis=0)
+        complete = np.asarray(present.all(axis=0))
         values = np.zeros(len(complete))
         with on_every_core() if study.x.size >= _THREADED_CELLS else nullcontext():
             values[complete] = _information(study, np.ones(len(present), bool), complete)

@@ -45,10 +45,11 @@ class Permutation(ImportanceMethod):
             provenance = f"{study.model_name}, {study.metric.name} on the out-of-bag rows"
         else:
             run = permutation.refit_importance if self.refit else permutation.permutation_importance
-            trials = enumerate(zip(study.fits, study.holdouts, strict=True))
-            losses = np.hstack(
-                [run(*trial, *settings, partial(_advance, study, at)) for at, trial in trials]
-            )
+            by_fold = [
+                run(study.fits[fold], holdout, *settings, partial(_advance, study, fold))
+                for fold, holdout in enumerate(study.holdouts)
+            ]
+            losses = np.hstack(by_fold)
             provenance = f"refitted {study.provenance}" if self.refit else None
         mean, std = losses.mean(axis=1), losses.std(axis=1)
         return Importance(mean, std, study.groups, provenance=provenance)

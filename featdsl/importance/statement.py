@@ -104,7 +104,7 @@ def _by_group(
         raise FeatError(cause, "this is a fault in the package that provides it")
     if not np.isfinite(values).all():
         places = measured.groups or [[at] for at in range(count)]
-        names = [study.name_of(places[at]) for at in np.flatnonzero(~np.isfinite(values))]
+        names = [study.name_of(places[at]) for at in range(count) if not np.isfinite(values[at])]
         cause = f"`{method.name}` has no finite value for {listing(names)}"
         raise FeatError(cause, "`select variance` drops constant features; `scale` tames huge ones")
     if measured.groups is not None or len(study.groups) == count:

@@ -106,7 +106,7 @@ def refit_importance(
     work = partial(_refitted_score, clone(fitted), holdout, metric, donors)
     tasks = [(group, repeat) for group in groups for repeat in range(repeats)]
     scores = tracked(Workers().map(work, tasks), len(tasks), progress)
-    return baseline - np.reshape(scores, (len(groups), repeats))
+    return np.reshape([baseline - score for score in scores], (len(groups), repeats))
 
 
 def _refitted_score(

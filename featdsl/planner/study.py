@@ -259,7 +259,8 @@ class FittedStudy:
             return
         from sklearn.utils import get_tags
 
-        names = [layout.features[at].name for at in np.flatnonzero(np.isnan(x).any(axis=0))]
+        places = np.flatnonzero(np.isnan(x).any(axis=0)).tolist()
+        names = [layout.features[at].name for at in places]
         if not names or get_tags(self._plain).input_tags.allow_nan:
             return
         some = ", ".join(map(quote, names)) if len(names) <= 3 and rows_can_go else "*"

@@ -6,6 +6,7 @@ from sklearn import model_selection as folds
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import r2_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -142,3 +143,10 @@ def test_recall_asks_which_text_label_is_positive():
         score(f"target target positive={it}; evaluate metric=recall", data) for it in ("no", "yes")
     ]
     assert recalls == [1, 0]
+
+
+def test_predictions_for_the_report_are_in_the_targets_own_units():
+    result = featdsl.run("split; keep Wind; scale target; evaluate", ozone()).results[0]
+    actual, predicted = result.details["predictions"]()
+    assert r2_score(actual, predicted) == pytest.approx(result.table["score"].item())
+    assert sorted(actual) == sorted(featdsl.run("split", ozone()).test["target"])
