@@ -24,6 +24,7 @@ from featdsl.plugin import (
     Operator,
     Quantiles,
     Replace,
+    Seed,
     Type,
     mode_of,
     together,
@@ -40,7 +41,8 @@ class Impute(OneToOne):
     `knn` takes the mean of the `k` training rows that have the value and are nearest in the
     columns named, as scikit-learn's KNNImputer does, so `scale` them first. A tie goes to the
     earlier row, and a row with nothing to compare gets the overall mean. The limit is 200,000
-    training rows. The saved pipeline holds those rows, and cannot be exported.
+    training rows; `sample=N` draws so many. The saved pipeline holds those rows, and cannot be
+    exported.
     """
 
     name = "impute"
@@ -55,6 +57,8 @@ class Impute(OneToOne):
     value: Level | None = None
     by: Columns = ()
     k: Count = 5
+    sample: Count | None = None
+    seed: Seed = 0
     indicator: bool = False
 
     def __new__(cls, **options: Any) -> Any:
@@ -67,7 +71,7 @@ class Impute(OneToOne):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.only_for("knn", "k")
+        self.only_for("knn", "k", "sample", "seed")
         if self.value is not None and self.method != "constant":
             raise FeatError(f"`{self.method}` takes no `value=`", "write `with constant value=...`")
         if self.by and self.method == "knn":
@@ -125,6 +129,7 @@ class _Jointly(Operator):
     impute: Impute
 
     async def fit(self, columns: Columns) -> Edits:
-        filled = await filled_by_neighbours(columns, self.impute.k)
-        each = map(self.impute.edits, columns, filled)
-        return [self.impute.place(edit) for edits in each for edit in edits]
+        options = self.impute
+        filled = await filled_by_neighbours(columns, options.k, options.sample, options.seed)
+        each = map(options.edits, columns, filled)
+        return [options.place(edit) for edits in each for edit in edits]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from featdsl.plugin import (
     Gather,
     Mean,
     Routine,
+    Sample,
     Tally,
     Type,
     apply_routine,
@@ -30,15 +32,16 @@ MOST_DONORS = 200_000
 _DISTANCES_AT_ONCE = 2**19
 
 
-async def filled_by_neighbours(columns: Columns, k: int) -> list[Formula]:
-    means = await together(*[Mean(x) for x in columns])
-    rows, _ = await Tally(EVERY_ROW)
-    if rows > MOST_DONORS:
+async def filled_by_neighbours(
+    columns: Columns, k: int, sample: int | None, seed: int
+) -> list[Formula]:
+    (rows, _), *means = await together[Any](Tally(EVERY_ROW), *[Mean(x) for x in columns])
+    if (rows := min(rows, sample or rows)) > MOST_DONORS:
         raise FeatError(
             f"`knn` would compare rows with {rows:,} training rows; the limit is {MOST_DONORS:,}",
-            "`impute ... with median by=...` also fills from similar rows, at any size",
+            "`sample=N` compares them with only so many",
         )
-    donors = _matrix(await Gather(*columns))
+    donors = _matrix(await (Sample(columns, sample, seed) if sample else Gather(*columns)))
     return apply_routine(NearestMeans(donors.astype("<f8").tobytes(), means, k), columns)
 
 

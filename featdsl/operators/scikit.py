@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from inspect import signature
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from featdsl.engine.rows import EVERY_ROW
 from featdsl.errors import located, suggest
 from featdsl.plugin import (
     MOST_NEW_COLUMNS,
@@ -20,6 +21,7 @@ from featdsl.plugin import (
     Add,
     Check,
     Columns,
+    Count,
     Drop,
     Edits,
     FeatError,
@@ -29,7 +31,9 @@ from featdsl.plugin import (
     Operator,
     Replace,
     Routine,
+    Sample,
     Seed,
+    Tally,
     TheTarget,
     Type,
     apply_routine,
@@ -61,14 +65,16 @@ class Sklearn(Operator):
     the target gets it, and is refitted in every fold. `*` stands for the numbers.
 
     Unless the transformer takes missing values, it learns from the rows that have none. A row
-    that it cannot take gives missing, and is counted. The training rows must fit in memory. The
-    step is saved with skops, and cannot be inverted or exported.
+    that it cannot take gives missing, and is counted. The training rows must fit in memory;
+    `sample=N` learns from only so many. The step is saved with skops, and cannot be inverted or
+    exported.
     """
 
     name = "sklearn"
     takes, picks = NUMBERS | TEXT, frozenset([Kind.NUMERIC])
     examples = ("sklearn x, n step=RBFSampler(n_components=3)",)
     step: Invocation
+    sample: Count | None = None
     seed: Seed = 0
     prefix: str = ""
     keep_source: bool = False
@@ -81,7 +87,11 @@ class Sklearn(Operator):
         if _takes_texts(transformer) and [x.type.fits(Type.TEXT) for x in columns] != [True]:
             raise FeatError(f"`{self.step.name}` takes one column of text", "name just one")
         target = [(await TheTarget()).y] if _needs_target(transformer) else []
-        values = await _Rows(*columns, *target)
+        rows, _ = await Tally(EVERY_ROW)
+        if not rows:  # as in a rehearsal, which then allows for any columns that this may make
+            raise FeatError("there is no training row to learn from", "check any `filter` above")
+        given = [*columns, *target]
+        values = await (Sample(given, self.sample, self.seed) if self.sample else Gather(*given))
         inputs = [x.name for x in columns]
         try:
             names, texts = _fit(transformer, inputs, values)
@@ -105,11 +115,6 @@ class Sklearn(Operator):
             *[Add(name, result) for name, result in outputs.items()],
             Check(refused, f"values that `{self.step.name}` cannot take, and so missing outputs"),
         ]
-
-
-class _Rows(Gather):
-    def guess(self) -> NoReturn:
-        raise FeatError("only the data can tell what columns this step makes")
 
 
 @cache

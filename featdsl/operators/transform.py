@@ -10,6 +10,7 @@ from featdsl.operators.power import Floats, Invertible, box_cox, yeo_johnson
 from featdsl.plugin import (
     NUMBERS,
     Column,
+    Counts,
     Edits,
     FeatError,
     Formula,
@@ -41,8 +42,9 @@ class Transform(OneToOne):
     power that would squeeze training values together more than a millionfold.
 
     `quantile` maps to [0, 1] through up to 1,000 quantiles, as its QuantileTransformer does, but
-    from every training row, not a sample. Values beyond the training range give 0 or 1, and so
-    invert to its ends.
+    from every training row, not a sample. Tied values get the middle of their ranks, which
+    scikit-learn's rounding can miss by half a rank. Values beyond the training range give 0 or 1,
+    and so invert to its ends.
     """
 
     name = "transform"
@@ -79,7 +81,11 @@ class Transform(OneToOne):
                 return await yeo_johnson(x)
         count, _ = await Tally(~x.is_missing())
         shares = np.linspace(0, 1, min(max(count, 2), MOST_QUANTILES))
-        values = np.sort(await Quantiles(x, shares.tolist()))
+        if 1 < count <= MOST_QUANTILES:  # each value is a quantile, which rounding must not move
+            seen = await Counts(x)
+            values = np.repeat(seen.levels.cast(float).to_numpy(), seen["count"])[:count]
+        else:
+            values = np.sort(await Quantiles(x, shares.tolist()))
         return _interpolated(x, values, shares), lambda y: _interpolated(y, shares, values)
 
     def _domain(self, x: Column) -> Edits:

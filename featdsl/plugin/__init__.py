@@ -5,6 +5,7 @@ from featdsl.engine.covariance import Covariance
 from featdsl.engine.groups import Counts, GroupMedians, GroupMoments, Groups, Mode, mode_of
 from featdsl.engine.outputs import Check
 from featdsl.engine.requests import together
+from featdsl.engine.sample import Sample
 from featdsl.engine.statistics import Extremes, Gather, Mean, Moments, Quantiles, Statistic, Tally
 from featdsl.engine.terms import TermCounts
 from featdsl.errors import FeatError
@@ -118,6 +119,7 @@ __all__ = [
     "Replace",
     "Report",
     "Routine",
+    "Sample",
     "Scoring",
     "Seed",
     "Selection",

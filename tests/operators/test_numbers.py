@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from feature_engine.outliers import Winsorizer
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import rankdata
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.impute import KNNImputer
 from sklearn.preprocessing import (
@@ -68,8 +69,16 @@ def test_yeo_johnson_replays_the_sign_that_training_lacked():
 
 
 def test_the_quantile_transform_equals_scikit_learn():
-    data = houses("Lot_Area", "Sale_Price", "Fireplaces", "Wood_Deck_SF")
+    # With 1,464 training rows no inner quantile falls on a whole rank, where its rounding errs.
+    data = houses("Lot_Area", "Sale_Price", "Fireplaces", "Wood_Deck_SF")[:2928]
     assert_equals("transform * with quantile", QuantileTransformer(subsample=None), data)
+
+
+def test_the_quantile_transform_of_a_small_table_gives_mean_ranks():
+    values = measures().to_numpy()
+    expected = (rankdata(values, axis=0) - 1) / (len(values) - 1)
+    expected[values == values.min(axis=0)], expected[values == values.max(axis=0)] = 0, 1
+    assert_allclose(featdsl.run("transform * with quantile", measures()).train, expected)
 
 
 @pytest.mark.parametrize("method", ["boxcox", "yeojohnson", "quantile"])
@@ -238,6 +247,14 @@ def test_nearest_neighbours_equal_scikit_learn():
     values[:2] = np.nan
     data = pl.DataFrame(values, measures().columns)
     assert_equals("impute * with knn k=4", KNNImputer(n_neighbors=4), data)
+
+
+def test_many_rows_need_a_sample_of_neighbours():
+    a = np.arange(200_001.0)
+    data = pl.DataFrame({"a": a, "b": np.where(a % 9999 == 7, np.nan, a)})
+    assert "`sample=N`" in failure("impute * with knn", data).hint
+    output = featdsl.run("impute * with knn sample=2000", data).train
+    assert 5 < (output["b"] - a).abs().max() < 1000
 
 
 def test_a_tie_among_neighbours_goes_to_the_earlier_row():
