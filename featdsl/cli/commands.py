@@ -1,7 +1,8 @@
 """The commands and their arguments. Each imports what it needs, so that the others start fast."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,18 +17,28 @@ app = typer.Typer(
 
 Script = Annotated[Path, typer.Argument(metavar="SCRIPT", help="A .feat file.")]
 Saved = Annotated[Path, typer.Argument(metavar="PIPELINE", help="A file from `run --save`.")]
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table; its extension is its format.")]
+Data = Annotated[
+    Path,
+    typer.Argument(metavar="DATA", help="A table, a folder or glob of them, or - for CSV on stdin."),
+]
 Out = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="OUT", help="Write the table here; - is CSV on stdout."),
 ]
 Target = Annotated[str | None, typer.Option(metavar="NAME", help="The column to predict.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"featdsl {featdsl.__version__}")
         raise typer.Exit
+
+
+def _reference_names() -> list[str]:
+    from featdsl.api import installed
+
+    return sorted({entry.name for entry in installed().entries() if entry.called != "routine"})
 
 
 @app.callback()
@@ -55,13 +66,13 @@ def run(
     test: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The test rows, in place of `split`.")
     ] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    json: Json = False,
 ) -> None:
     """Fit a script to a table, and show what each step did.
 
     With test rows, -o f.csv writes f.train.csv and f.test.csv.
 
-    Example: featdsl run script.feat train.csv -o features.csv --save pipeline.json
+    Example: featdsl run script.feat train.csv -o out.csv --save pipeline.json
     """
     from featdsl.cli.running import run_script
 
@@ -82,12 +93,27 @@ def apply(pipeline: Saved, data: Data, output: Out = None) -> None:
 
 
 @app.command()
+def predict(pipeline: Saved, data: Data, output: Out = None) -> None:
+    """Predict with a saved pipeline's model.
+
+    It gives the ids, the prediction, and each class's probability.
+
+    Example: featdsl predict pipeline.json new.csv -o predictions.csv
+    """
+    from featdsl.cli.predicting import predict_rows
+
+    predict_rows(pipeline, data, output)
+
+
+@app.command()
 def check(
     script: Script,
     data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A table.")] = None,
     target: Target = None,
 ) -> None:
-    """Find every error that the script and the table's schema can show.
+    """Find a script's errors without fitting it.
+
+    With DATA, its columns and their types are checked too.
 
     Example: featdsl check script.feat train.parquet
     """
@@ -97,7 +123,9 @@ def check(
 
 @app.command()
 def explain(pipeline: Saved) -> None:
-    """Show each output as formulas with the learned values.
+    """Show the formulas, with their learned values.
+
+    It ends with the inputs that each output comes from, and those no longer needed.
 
     Example: featdsl explain pipeline.json
     """
@@ -107,7 +135,67 @@ def explain(pipeline: Saved) -> None:
 
 
 @app.command()
-def ops(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
+def export(
+    pipeline: Saved,
+    to: Annotated[
+        Literal["sql", "python"],
+        typer.Option(help="A query, or a module that needs only the standard library."),
+    ],
+    dialect: Annotated[
+        Literal["duckdb", "postgres", "sqlite"] | None,
+        typer.Option(help="The database to write SQL for; by default duckdb."),
+    ] = None,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The table that SQL reads; by default data.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="In place of stdout.")
+    ] = None,
+) -> None:
+    """Write a saved pipeline as SQL or plain Python.
+
+    Example: featdsl export pipeline.json --to sql --dialect postgres
+    """
+    from featdsl.cli.exporting import export_pipeline
+
+    given = {k: v for k, v in {"dialect": dialect, "table": table}.items() if v is not None}
+    if given and to != "sql":
+        raise typer.BadParameter("--dialect and --table are for --to sql")
+    write = partial(featdsl.to_sql, **given) if to == "sql" else featdsl.to_python
+    export_pipeline(pipeline, write, output)
+
+
+@app.command()
+def drift(
+    pipeline: Saved,
+    data: Data,
+    fail_above: Annotated[
+        float | None,
+        typer.Option(metavar="PSI", help="Exit with 1 if an input's stability index is above this."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Compare new rows with the training rows.
+
+    For each input it shows the missing share, unseen levels, values out of range, and the
+    population stability index.
+
+    Example: featdsl drift pipeline.json new.csv --fail-above 0.25
+    """
+    from featdsl.cli.drifting import show_drift
+
+    if fail_above is not None and not fail_above >= 0:  # NaN would let everything pass
+        raise typer.BadParameter("--fail-above needs a number that is at least 0")
+    show_drift(pipeline, data, fail_above, json)
+
+
+@app.command()
+def ops(
+    name: Annotated[
+        str | None,
+        typer.Argument(metavar="[NAME]", help="One to describe.", autocompletion=_reference_names),
+    ] = None,
+) -> None:
     """List the operators, methods and models, or describe one.
 
     Example: featdsl ops impute

@@ -105,9 +105,13 @@ class Fitted:
         )
 
     @property
+    def formulas(self) -> list[Formula]:
+        predicted = [self.predictor.prediction.formula] if self.predictor else []
+        return [*self.program.formulas, *self.inverses.values(), *predicted]
+
+    @property
     def routines(self) -> list[Routine]:
-        nodes = walk([*self.program.formulas, *self.inverses.values()])
-        return [node.routine for node in nodes if isinstance(node, Opaque)]
+        return [node.routine for node in walk(self.formulas) if isinstance(node, Opaque)]
 
     def program_for(self, schema: Mapping[str, pl.DataType]) -> tuple[Program, Binding]:
         """The program over a table's own columns, with the target only if the table has it."""

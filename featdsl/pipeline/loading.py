@@ -14,6 +14,7 @@ from featdsl.engine.outputs import Check, Output
 from featdsl.errors import FeatError
 from featdsl.formulas import Array, Column, Formula, Input, Literal, Routine, Type
 from featdsl.formulas.nodes import Call, Opaque, Part
+from featdsl.formulas.to_polars import Lowering
 from featdsl.pipeline import format
 from featdsl.pipeline.dtypes import dtype_from_json
 from featdsl.pipeline.fitted import Fitted, Program
@@ -23,7 +24,6 @@ from featdsl.plugin.registry import Registry
 
 Find = Callable[[str, type], Any]  # the installed routine or model of a name
 
-_DAMAGE = (msgspec.MsgspecError, pl.exceptions.PolarsError, ArithmeticError, LookupError)
 
 
 class GraphReader:
@@ -72,10 +72,12 @@ def decode(content: bytes, name: str, registry: Registry) -> Fitted:
             raise _Unusable(cause, "upgrade featdsl")
         saved = msgspec.json.decode(content, type=format.Saved)
         _require(saved.packages, name, registry)
-        return _fitted(saved, registry.find)
+        fitted = _fitted(saved, registry.find)
+        Lowering(fitted.formulas)  # which finds the tables and settings that make no sense
+        return fitted
     except _Unusable:
         raise
-    except (*_DAMAGE, FeatError, RecursionError, TypeError, ValueError) as error:
+    except Exception as error:  # damage can fail in any way, in any library or plugin
         reason = error.cause if isinstance(error, FeatError) else str(error).partition("\n")[0]
         hint = "it must be a whole file from `featdsl run --save` or `pipeline.save`"
         raise FeatError(f"{name} is not a usable pipeline: {reason}", hint) from error

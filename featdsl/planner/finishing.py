@@ -12,7 +12,6 @@ from featdsl.engine.table import Query, computed
 from featdsl.errors import FeatError, counted, listing
 from featdsl.formulas import Formula, Input
 from featdsl.formulas.graph import for_replay, walk
-from featdsl.formulas.nodes import Opaque
 from featdsl.formulas.routines import Routine
 from featdsl.pipeline.fitted import Fitted, Program
 from featdsl.pipeline.pipeline import Pipeline
@@ -26,6 +25,7 @@ from featdsl.planner.profiling import profile_inputs
 from featdsl.planner.results import Outcome, Run
 from featdsl.planner.scope import Field, Role, Rows, undone
 from featdsl.plugin.models import Model
+from featdsl.plugin.registry import Registry
 
 
 def fit_script(job: Job) -> Run:
@@ -126,7 +126,7 @@ def _row_counts(record: Record, after: Rows) -> list[tuple[str, Formula, Formula
 
 
 def _fitted(fitter: Fitter, outputs: Sequence[Output], model: Predictor | str | None) -> Fitted:
-    scope, registry = fitter.scope, fitter.script.registry
+    scope = fitter.scope
     live = {node.key for node in walk(Program(outputs, scope.rows.replayed).formulas)}
     checks = [
         replace(check, span=None)
@@ -136,10 +136,6 @@ def _fitted(fitter: Fitter, outputs: Sequence[Output], model: Predictor | str | 
     ]
     program = Program(outputs, scope.rows.replayed, checks)
     program = program.over(for_replay(program.formulas))
-    routines = {node.routine.name for node in walk(program.formulas) if isinstance(node, Opaque)}
-    packages = {registry.entry(name, Routine).package for name in routines}
-    if isinstance(model, Predictor):
-        packages.add(registry.entry(model.stored.family.name, Model).package)
     read = {each.name for each in program.inputs}
     fitted = Fitted(
         script=fitter.script.source.text,
@@ -148,13 +144,19 @@ def _fitted(fitter: Fitter, outputs: Sequence[Output], model: Predictor | str | 
         roles={field.name: field.role.value for field in scope.outputs if field.role},
         task=fitter.task and fitter.task.value,
         reading=fitter.job.reading,
-        packages={package: registry.versions[package] for package in sorted(packages)},
         unused=[name for name in fitter.job.table.schema if name not in read],
         predictor=model if isinstance(model, Predictor) else None,
         why_no_predictor=model if isinstance(model, str) else None,
     )
     profiles = profile_inputs(fitted.unlabelled.inputs, fitter.job.table, scope)
-    return replace(fitted, profiles=profiles)
+    return replace(fitted, profiles=profiles, packages=_packages(fitted, fitter.script.registry))
+
+
+def _packages(fitted: Fitted, registry: Registry) -> dict[str, str]:
+    entries = [registry.entry(routine.name, Routine) for routine in fitted.routines]
+    if fitted.predictor:
+        entries.append(registry.entry(fitted.predictor.stored.family.name, Model))
+    return {name: registry.versions[name] for name in sorted({each.package for each in entries})}
 
 
 def _inverse(field: Field) -> Formula:

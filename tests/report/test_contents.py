@@ -4,6 +4,7 @@ import html
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import reduce
@@ -21,6 +22,7 @@ from featdsl.report.document import report_html
 from featdsl.report.statements import accounts
 from featdsl.report.statistics import Commonest, Histogram, Missing
 from tests.report.runs import wide_run
+from tests.scaling import parts
 
 SMALL = pl.DataFrame(
     {
@@ -105,6 +107,13 @@ def test_statistics_of_parts_merge_into_those_of_the_whole():
     ]:
         parts = [statistic.summarize(column.slice(start, 300)) for start in (0, 300, 600)]
         np.testing.assert_equal(reduce(statistic.merge, parts), statistic.summarize(column))
+
+
+def test_a_table_in_parts_gives_the_same_report():
+    table = parts.table(seed=0, rows=500)
+    run = featdsl.run("filter n > 99; impute x with median; scale n; onehot color", table)
+    rows = replace(run.training_rows, table=parts.streamed(table, [0, 3, 200, 200, 410]))
+    assert report_html(replace(run, training_rows=rows)) == report_html(run)
 
 
 def test_a_column_of_many_levels_has_a_small_summary():
