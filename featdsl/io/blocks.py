@@ -88,7 +88,7 @@ class Text:
         return 1 + (feeds or returns)
 
     def blocks(self, start: int, row_end: Callable[[bytes], int]) -> Iterator[tuple[Block, bytes]]:
-        """The text from `start`, less blank lines at its end. `row_end` finds the last whole row."""
+        """The text from `start`, less final blank lines. `row_end` finds the last whole row."""
         stop, size = self._end(start), PART_BYTES
         while start < stop:
             data = self.read(start, min(start + size, stop))

@@ -1,4 +1,4 @@
-"""What CSV, JSON and Excel files have in common: runs of cells, whose types are yet to be settled."""
+"""What CSV, JSON and Excel files have in common: runs of cells, with types yet to be settled."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Chunk(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Scanned:
-    """A chunk at its first reading. The series have no names: Polars would take them as patterns."""
+    """A chunk at its first reading. Its series have no names, which Polars takes as patterns."""
 
     chunk: Chunk
     cells: Mapping[str, pl.Series]

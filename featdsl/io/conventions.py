@@ -47,7 +47,7 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
     names: tuple[str, ...] = ()
     header: Line | None = None
-    types: dict[str, TypeName] = {}  # noqa: RUF012
+    types: dict[str, TypeName] = {}
     missing: tuple[str, ...] = ()
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -55,7 +55,7 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     encoding: str | None = None
     sheet: str | Line | None = None
     replay: bool = False  # `types` and `styles` are those of a training table
-    styles: dict[str, Style] = {}  # noqa: RUF012
+    styles: dict[str, Style] = {}
 
     def __post_init__(self) -> None:
         if (mark := self.separator) and (len(mark) > 1 or not mark.isascii() or mark in '"\r\n'):

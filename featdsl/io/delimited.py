@@ -53,7 +53,9 @@ class Lines:
 
     def cells(self, dtypes: Mapping[str, pl.DataType]) -> dict[str, pl.Series]:
         data = self.block.read()
-        guesses = {x: self.guesses[x] for x in dtypes if x in self.guesses and dtypes[x].is_numeric()}
+        guesses = {
+            x: self.guesses[x] for x in dtypes if x in self.guesses and dtypes[x].is_numeric()
+        }
         names = [name for name in self.header.names if name in dtypes]
         return self._parse(self._tidy(data)[0] if self.is_untidy else data, guesses, names)
 
@@ -207,7 +209,9 @@ def _guess_types(
             continue
         if all(map(_WHOLE.fullmatch, values)):
             guesses[name] = Guess(pl.Int64(), *words)
-        elif all(map(_PLAIN.fullmatch, values)) and not all(map(NUMBERS[Style.COMMA].match, values)):
+        elif all(map(_PLAIN.fullmatch, values)) and not all(
+            map(NUMBERS[Style.COMMA].match, values)
+        ):
             guesses[name] = Guess(pl.Float64(), *words)
             sample[name] = pl.Series("", cells)
     return guesses, sample

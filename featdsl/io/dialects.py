@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import StringIO
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from featdsl.io.blocks import LONGEST_ROW, line_end
@@ -91,7 +91,7 @@ def _with_padding(text: str, separator: str, most_rows: int) -> Dialect:
         return Dialect(separator, padded=True)
     rows = Dialect(separator).first_rows(text, most_rows)
     row = rows[first_full_row(rows)] if any(map(filled, rows)) else []
-    gaps = [a.endswith(" ") or b.startswith(" ") for a, b in zip(row, row[1:], strict=False) if b]
+    gaps = [a.endswith(" ") or b.startswith(" ") for a, b in pairwise(row) if b]
     return Dialect(separator, padded=bool(gaps) and all(gaps))
 
 
@@ -101,7 +101,7 @@ def _merit(rows: Rows, dialect: Dialect, reading: Reading) -> tuple[int, int]:
     if not used:
         return 0, 0
     at = first_full_row(rows)
-    known = max((known_names(row, reading) for row in rows[:at + 10] if len(row) > 1), default=0)
+    known = max((known_names(row, reading) for row in rows[: at + 10] if len(row) > 1), default=0)
     alike = sum(len(row) == length for row in used)
     if reading.names:
         return known, alike * (1 < len(reading.names) <= length)

@@ -149,7 +149,11 @@ def _type_of(dtype: pl.DataType) -> str:
 
 def _spelled(cells: pl.Series) -> pl.Series:
     nested = cells.dtype.is_nested()
-    return pl.Series([x and str(x) or None for x in cells.to_list()]) if nested else cells.cast(pl.String)
+    return (
+        pl.Series([(x and str(x)) or None for x in cells.to_list()])
+        if nested
+        else cells.cast(pl.String)
+    )
 
 
 def _survey_typed(cells: pl.Series) -> tuple[Evidence, Readings]:

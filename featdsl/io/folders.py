@@ -86,7 +86,9 @@ def join_files(
     return Dataset(schema, parts, reading.trained_on(schema, {}))
 
 
-def _typed_keys(files: Sequence[File], keys: Sequence[str], reading: Reading) -> dict[str, pl.Series]:
+def _typed_keys(
+    files: Sequence[File], keys: Sequence[str], reading: Reading
+) -> dict[str, pl.Series]:
     """The values in `year=2024` folders, one for each file, typed as a text file's would be."""
     wanted = wanted_types(reading, keys)
     reading = reading.about([name for name, own in match_names(reading.types, keys).items() if own])

@@ -80,7 +80,7 @@ def _guess_header(rows: Rows, file: str) -> int:
     shown = ", ".join(cell.strip() for cell in row[:5]) + ", …" * (len(row) > 5)
     raise FeatError(
         f"{file} seems to have no header: row {at + 1} is `{shown}`",
-        f"name the columns with `read names=[a, b, ...]`, or take that row with `read header={at + 1}`",
+        f"name the columns with `read names=[a, b, ...]`, or take that row: `read header={at + 1}`",
     )
 
 

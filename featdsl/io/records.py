@@ -39,7 +39,9 @@ class Records:
             return {}
         data = self.block.read()
         with reading_errors(self.block.text.name):
-            return _columns(pl.read_ndjson(self._tidy(data) if self.is_untidy else data, schema=schema))
+            return _columns(
+                pl.read_ndjson(self._tidy(data) if self.is_untidy else data, schema=schema)
+            )
 
     def scan(self, data: bytes) -> Scanned:
         is_untidy = self.is_array
@@ -81,12 +83,18 @@ class Records:
             return json.loads(text)
         except (ValueError, RecursionError) as error:
             place = self.block.place(line + getattr(error, "lineno", 1) - 1)
-            cause = f"{place} is not valid JSON: {getattr(error, 'msg', 'it is too long or too deep')}"
+            cause = (
+                f"{place} is not valid JSON: {getattr(error, 'msg', 'it is too long or too deep')}"
+            )
             raise FeatError(cause, _SHAPE) from None
 
 
 def _parse(data: bytes) -> pl.DataFrame:
-    return pl.DataFrame() if not data or data.isspace() else pl.read_ndjson(data, infer_schema_length=None)
+    return (
+        pl.DataFrame()
+        if not data or data.isspace()
+        else pl.read_ndjson(data, infer_schema_length=None)
+    )
 
 
 def _columns(frame: pl.DataFrame) -> dict[str, pl.Series]:
@@ -106,7 +114,9 @@ def open_records(file: File, reading: Reading) -> Grid:
     if not text.read(text.start, text.start + 4096).lstrip().startswith(b"["):
         blocks = text.blocks(text.start, lambda data: line_end(data, len(data)))
         scan = _scan_object if extension_of(file.path) == ".json" else Records.scan
-        return Grid((partial(scan, Records(block, False), data) for block, data in blocks), text.size)
+        return Grid(
+            (partial(scan, Records(block, False), data) for block, data in blocks), text.size
+        )
     if text.size > LARGEST_ARRAY:
         cause = f"{file} is larger than the limit of {LARGEST_ARRAY // 10**6} MB for a JSON array"
         raise FeatError(cause, "write one object to a line, which is read in parts")

@@ -88,7 +88,10 @@ class Settlement:
         if reading.replay and name not in self._wanted:
             return None
         if Style.POINT in styles:
-            doubt, options = "its mark may be for decimals or for thousands", 'decimal="," decimal="."'
+            doubt, options = (
+                "its mark may be for decimals or for thousands",
+                'decimal="," decimal="."',
+            )
         else:
             doubt, options = "day or month may come first", "dates=day_first dates=month_first"
         hint = "add " + " or ".join(f"`read {each}`" for each in options.split()) + " to the script"

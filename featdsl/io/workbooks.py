@@ -39,11 +39,15 @@ def open_workbook(file: File, reading: Reading) -> Grid:
             raise FeatError(cause, "give a name for each")
         sheet = _read_cells(workbook, name, text, header)
     wanted = wanted_types(reading, header.names)
-    cells = sheet.cells({x: pl.String() if wanted.get(x) == "text" else pl.Float64() for x in header.names})
+    cells = sheet.cells(
+        {x: pl.String() if wanted.get(x) == "text" else pl.Float64() for x in header.names}
+    )
     skipped = [] if reading.replay or len(cells) == 1 else empty_rows(sheet.text.values())
     scanned = Scanned(sheet, cells, text.height - header.data_from, skipped)
     notes += header.notes
-    return Grid([lambda: scanned], 0, header.data_from + 1, header.names, header.unnamed, notes=notes)
+    return Grid(
+        [lambda: scanned], 0, header.data_from + 1, header.names, header.unnamed, notes=notes
+    )
 
 
 def _load(workbook: Any, name: str, skip_rows: int = 0, **options: Any) -> pl.DataFrame:
@@ -52,7 +56,9 @@ def _load(workbook: Any, name: str, skip_rows: int = 0, **options: Any) -> pl.Da
     return frame
 
 
-def _choose_sheet(workbook: Any, reading: Reading, file: File) -> tuple[str, pl.DataFrame, list[str]]:
+def _choose_sheet(
+    workbook: Any, reading: Reading, file: File
+) -> tuple[str, pl.DataFrame, list[str]]:
     """The sheet that `read` names, or else the first with a table; and its cells as text."""
     names, wanted = workbook.sheet_names, reading.sheet
     if wanted is not None and not (reading.replay and len(names) == 1):
@@ -60,7 +66,9 @@ def _choose_sheet(workbook: Any, reading: Reading, file: File) -> tuple[str, pl.
         if name is None and isinstance(wanted, int) and wanted <= len(names):
             name = names[wanted - 1]
         if name is None:
-            raise FeatError(f"{file} has no sheet `{wanted}`", suggest(str(wanted), names, "sheets"))
+            raise FeatError(
+                f"{file} has no sheet `{wanted}`", suggest(str(wanted), names, "sheets")
+            )
         return name, _load(workbook, name, dtypes="string"), []
     for name in names:
         if _is_table(text := _load(workbook, name, dtypes="string")):
@@ -94,7 +102,9 @@ def _read_cells(workbook: Any, name: str, whole: pl.DataFrame, header: Header) -
                 numbers = _load(workbook, name, header.data_from, dtypes="float")
             exact = numbers.to_series(at)
             rounded = (text[key].cast(pl.Float64, strict=False) - exact).abs() > 0
-            typed[key] = text[key] = exact.cast(pl.String).zip_with(rounded.fill_null(False), text[key]).alias("")
+            typed[key] = text[key] = (
+                exact.cast(pl.String).zip_with(rounded.fill_null(False), text[key]).alias("")
+            )
         else:
             midnight = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"  # how Excel keeps a date
             typed[key] = text[key] = text[key].str.replace(midnight, "$1")

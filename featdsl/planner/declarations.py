@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import field
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from featdsl.formulas import Formula
+from featdsl.io.conventions import Line, Reading, TypeName
 from featdsl.plugin.edits import Define
 from featdsl.plugin.operators import Columns, Edits, Operator
 from featdsl.plugin.options import Invocation, Level, Seed
@@ -82,4 +84,37 @@ class ModelStatement(Declaration):
     seed: Seed = 0
 
 
-DECLARATIONS = [TargetStatement, Id, Group, Time, Split, ModelStatement]
+class Read(Declaration):
+    """Settle what a CSV, JSON or Excel file leaves open: `read dates=day_first types={zip: text}`.
+
+    `names=` names the columns of a file with no header, and `header=` is the row that holds one.
+    `missing=` adds words or numbers that stand for no value. `dates=` is `day_first`,
+    `month_first` or a format, such as `"%Y%m%d"`. The pipeline reads later files in the same way.
+    """
+
+    name = "read"
+    names: tuple[str | int, ...] = ()
+    header: Line | None = None
+    types: dict[str | int, TypeName] = field(default_factory=dict)
+    missing: tuple[str | int | float, ...] = ()
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    dates: str | None = None
+    encoding: str | None = None
+    sheet: Line | str | None = None
+
+    def reading(self) -> Reading:
+        return Reading(
+            names=tuple(map(str, self.names)),
+            header=self.header,
+            types={str(name): type for name, type in self.types.items()},
+            missing=tuple(map(str, self.missing)),
+            separator=self.separator,
+            decimal=self.decimal,
+            dates=self.dates,
+            encoding=self.encoding,
+            sheet=self.sheet,
+        )
+
+
+DECLARATIONS = [Read, TargetStatement, Id, Group, Time, Split, ModelStatement]
