@@ -35,11 +35,12 @@ class Writer(ABC):
 
     def _placed(self, node: Formula) -> Term:
         owner = self._owners.get(node.key)
-        self._hint = node.name if isinstance(node, Input) else owner.name if owner else "value"
+        namesake = node if isinstance(node, Input) else owner
+        self._hint = "value" if namesake is None else namesake.name
         try:
             term = self._lower(node)
         except Unportable as error:
-            error.line = owner.line if owner else 0
+            error.line = 0 if owner is None else owner.line
             raise
         named = self._uses[node.key] > 1 or term.height >= _MOST_INLINED
         return self._named(term) if named else term
