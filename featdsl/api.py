@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
 
 from featdsl import builtin
-from featdsl.engine.table import Table
-from featdsl.errors import FeatError, Source
-from featdsl.io.frames import Data, as_frame
+from featdsl.engine.workers import Progress, quietly
+from featdsl.errors import FeatError, ScriptErrors, Source, WrongType, raise_all
+from featdsl.io.datasets import Dataset, open_data
+from featdsl.io.frames import Data, is_path
 from featdsl.io.reading import read_bytes
 from featdsl.pipeline.loading import decode
+from featdsl.pipeline.opening import Address, table_of, workers_at
 from featdsl.pipeline.pipeline import Pipeline
 from featdsl.planner.finishing import fit_script
-from featdsl.planner.fitting import Job, Progress
+from featdsl.planner.fitting import Job
 from featdsl.planner.rehearsal import rehearse
 from featdsl.planner.results import Run
-from featdsl.planner.script import compile_script
+from featdsl.planner.script import Script, compile_script
 from featdsl.plugin.registry import Registry
 from featdsl.version import __version__
 
@@ -38,20 +43,16 @@ def run(
     target: str | None = None,
     *,
     test: Data | None = None,
-    progress: Progress | None = None,
+    cluster: Address | None = None,
+    progress: Progress = quietly,
     registry: Registry | None = None,
 ) -> Run:
     """Fit a script, given as text or as a path, to a path or a Polars or pandas frame.
 
-    `test` gives the test rows in place of `split`.
+    `test` gives the test rows in place of `split`. `cluster` is `local`, the address of a Dask
+    scheduler, or a Dask `Client`.
     """
-    compiled = compile_script(
-        read_script(script), registry or installed(), target, test is not None
-    )
-    table = Table(as_frame(data))
-    plan = rehearse(compiled, table.schema)
-    test_table = None if test is None else Table(as_frame(test))
-    return fit_script(Job(compiled, plan, table, test_table, progress or (lambda *_: None)))
+    return fit(compiled(script, target, test is not None, registry), data, test, cluster, progress)
 
 
 def check(
@@ -62,13 +63,63 @@ def check(
     registry: Registry | None = None,
 ) -> None:
     """Raise every error that can be found from the script, and from the schema of any data."""
-    compiled = compile_script(read_script(script), registry or installed(), target)
-    rehearse(compiled, None if data is None else as_frame(data).schema)
+    checked = compiled(script, target, registry=registry)
+    if data is None:
+        rehearse(checked, None)
+    else:
+        with _opened(data, checked) as dataset:
+            rehearse(checked, dataset.schema)
 
 
 def load(path: str | PathLike[str], *, registry: Registry | None = None) -> Pipeline:
     """Read a saved pipeline."""
     return Pipeline(decode(read_bytes(Path(path)), str(path), registry or installed()))
+
+
+def compiled(
+    script: str | PathLike[str],
+    target: str | None = None,
+    has_test_table: bool = False,
+    registry: Registry | None = None,
+) -> Script:
+    return compile_script(read_script(script), registry or installed(), target, has_test_table)
+
+
+def fit(
+    script: Script, data: Data, test: Data | None, cluster: Address | None, progress: Progress
+) -> Run:
+    workers = workers_at(cluster, script.packages)
+    with _opened(data, script) as dataset:
+        plan = rehearse(script, dataset.schema)
+        tested = [] if test is None else [open_data(test, dataset.reading)]
+        with workers.session():
+            table, *tests = (table_of(each, workers, progress) for each in [dataset, *tested])
+            job = Job(script, plan, table, next(iter(tests), None), progress, dataset.reading)
+            fitted = fit_script(job)
+    return replace(
+        fitted,
+        notes=[*(note for each in [dataset, *tested] for note in each.notes), *fitted.notes],
+        sources=[Path(each) for each in (data, test) if is_path(each)],
+        in_parts=cluster is not None,
+    )
+
+
+@contextmanager
+def _opened(data: Data, script: Script) -> Iterator[Dataset]:
+    """The data. If a step then wants numbers where it has text, the error says why it is text."""
+    try:
+        dataset = open_data(data, script.reading)
+    except FeatError:
+        raise_all(script.errors)  # a faulty `read` may be the cause
+        raise
+    try:
+        yield dataset
+    except FeatError as raised:
+        for error in raised.errors if isinstance(raised, ScriptErrors) else [raised]:
+            columns = error.columns if isinstance(error, WrongType) else []
+            if reasons := [dataset.strays[name] for name in columns if name in dataset.strays]:
+                error.hint = "\n".join(reasons)
+        raise
 
 
 def read_script(script: str | PathLike[str]) -> Source:

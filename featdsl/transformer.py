@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from featdsl import api
-from featdsl.engine.table import Table
+from featdsl.engine.in_memory import MemoryTable
 from featdsl.errors import FeatError, counted
 from featdsl.io.frames import as_frame, is_pandas, to_pandas
 from featdsl.pipeline.lineage import lineage
@@ -24,7 +24,7 @@ from featdsl.planner.finishing import run_fitter
 from featdsl.planner.fitting import Fitter, Job
 from featdsl.planner.rehearsal import rehearse
 from featdsl.planner.results import Run
-from featdsl.planner.script import Script, compile_script
+from featdsl.planner.script import Script
 from featdsl.plugin.questions import is_target
 
 _PLACE = re.compile(r"(?<![^_])x\d+(?![^_])")  # an array's column, within the name of an output
@@ -88,12 +88,12 @@ class FeatTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any) -> Run:
         vars(self).pop("pipeline_", None)  # a failed fit must not leave the one before it in use
-        script = compile_script(api.read_script(self.script), api.installed())
+        script = api.compiled(self.script)
         if split := script.first(Split):
             cause = "a transformer learns from every row that it is given, so it cannot `split`"
             hint = "remove it; `train_test_split` or `cross_val_score` sets test rows aside"
             raise FeatError(cause, hint, split.span)
-        table = Table(_with_target(self._validated(X, reset=True), y, script))
+        table = MemoryTable(_with_target(self._validated(X, reset=True), y, script))
         job = Job(script, rehearse(script, table.schema), table)
         run = run_fitter(_RowForRow(job), with_model=False)
         features = run.pipeline.fitted.without_roles()

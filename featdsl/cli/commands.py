@@ -19,13 +19,17 @@ Script = Annotated[Path, typer.Argument(metavar="SCRIPT", help="A .feat file.")]
 Saved = Annotated[Path, typer.Argument(metavar="PIPELINE", help="A file from `run --save`.")]
 Data = Annotated[
     Path,
-    typer.Argument(metavar="DATA", help="A table, a folder or glob of them, or - for CSV on stdin."),
+    typer.Argument(metavar="DATA", help="A file, folder or glob; - is CSV on stdin."),
 ]
 Out = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="OUT", help="Write the table here; - is CSV on stdout."),
 ]
 Target = Annotated[str | None, typer.Option(metavar="NAME", help="The column to predict.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="local|ADDRESS", help="Work on Dask; OUT becomes a folder of parts."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 
 
@@ -62,11 +66,15 @@ def run(
     save: Annotated[
         Path | None, typer.Option(metavar="PIPELINE", help="Save the fitted pipeline as JSON.")
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write an HTML report.")
+    ] = None,
     target: Target = None,
     test: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The test rows, in place of `split`.")
     ] = None,
     json: Json = False,
+    cluster: Cluster = None,
 ) -> None:
     """Fit a script to a table, and show what each step did.
 
@@ -74,35 +82,35 @@ def run(
 
     Example: featdsl run script.feat train.csv -o out.csv --save pipeline.json
     """
-    from featdsl.cli.running import run_script
+    from featdsl.cli.running import Outputs, run_script
 
     if json and str(output) == "-":
         raise typer.BadParameter("--json and -o - would both write to stdout")
-    run_script(script, data, output, save, target, test, json)
+    run_script(script, data, target, test, cluster, Outputs(output, save, report, json))
 
 
 @app.command()
-def apply(pipeline: Saved, data: Data, output: Out = None) -> None:
+def apply(pipeline: Saved, data: Data, output: Out = None, cluster: Cluster = None) -> None:
     """Replay a saved pipeline on new rows.
 
     Example: featdsl apply pipeline.json new.csv -o features.csv
     """
     from featdsl.cli.running import apply_pipeline
 
-    apply_pipeline(pipeline, data, output)
+    apply_pipeline(pipeline, data, output, cluster)
 
 
 @app.command()
-def predict(pipeline: Saved, data: Data, output: Out = None) -> None:
+def predict(pipeline: Saved, data: Data, output: Out = None, cluster: Cluster = None) -> None:
     """Predict with a saved pipeline's model.
 
     It gives the ids, the prediction, and each class's probability.
 
     Example: featdsl predict pipeline.json new.csv -o predictions.csv
     """
-    from featdsl.cli.predicting import predict_rows
+    from featdsl.cli.running import apply_pipeline
 
-    predict_rows(pipeline, data, output)
+    apply_pipeline(pipeline, data, output, cluster, predicting=True)
 
 
 @app.command()
@@ -171,7 +179,7 @@ def drift(
     data: Data,
     fail_above: Annotated[
         float | None,
-        typer.Option(metavar="PSI", help="Exit with 1 if an input's stability index is above this."),
+        typer.Option(metavar="PSI", help="Exit with 1 if a stability index is above this."),
     ] = None,
     json: Json = False,
 ) -> None:

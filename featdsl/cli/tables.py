@@ -13,7 +13,7 @@ from rich.text import Text
 from featdsl.cli.terminal import literal
 from featdsl.planner.results import Result
 
-_MOST_ROWS, _FIRST_ROWS, _WIDEST_CELL = 60, 5, 24
+_MOST_ROWS, FIRST_ROWS, _WIDEST_CELL = 60, 5, 24
 _NEAR, _LONGEST_BAR = 5, 20
 
 
@@ -77,7 +77,7 @@ def first_rows(frame: pl.DataFrame, console: Console) -> Table:
     """The first rows of as many columns as fit."""
     columns: list[list[Text]] = []
     room = console.width
-    for column in frame.head(_FIRST_ROWS).iter_columns():
+    for column in frame.head(FIRST_ROWS).iter_columns():
         cells = [cell(value) for value in column.to_list()]
         for each in cells:
             each.truncate(_WIDEST_CELL, overflow="ellipsis")

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
@@ -13,8 +14,7 @@ from rich.text import Text
 from featdsl.errors import FeatError, ScriptErrors, counted
 
 if TYPE_CHECKING:
-    import polars as pl
-
+    from featdsl.pipeline.running import Replayed
     from featdsl.planner.results import Outcome, Run
     from featdsl.plugin.registry import Registry
 
@@ -76,30 +76,18 @@ def _some(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + more
 
 
-def show_first_rows(frame: pl.DataFrame, called: str) -> None:
-    from featdsl.cli.tables import first_rows
+def show_first_rows(rows: Replayed, called: str) -> None:
+    from featdsl.cli.tables import FIRST_ROWS, first_rows
 
-    out.print(f"\n{counted(frame.height, called)}, {counted(frame.width, 'column')}", style="cyan")
-    out.print(first_rows(frame, out))
+    head = rows.head(FIRST_ROWS)
+    out.print(f"\n{counted(rows.count(), called)}, {counted(head.width, 'column')}", style="cyan")
+    out.print(first_rows(head, out))
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on stderr, which appears once there is progress to show and leaves no trace."""
-    with ExitStack() as stack:
-        started: list[Any] = []
-
-        def advance(label: str, done: int, total: int) -> None:
-            if not err.is_terminal or err.no_color:
-                return
-            if not started:
-                from rich import progress
-
-                label_column = progress.TextColumn("{task.description}", markup=False)
-                columns = label_column, progress.BarColumn(), progress.MofNCompleteColumn()
-                bar = stack.enter_context(progress.Progress(*columns, console=err, transient=True))
-                started.append((bar, bar.add_task("")))
-            bar, task = started[0]
-            bar.update(task, description=literal(label[:60]).plain, completed=done, total=total)
-
-        yield advance
+def telling_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for warning in caught:
+        tell(f"warning: {warning.message}", "yellow")

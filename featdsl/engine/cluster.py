@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from featdsl.engine.shipping import pack, unpack
 from featdsl.engine.workers import Job, merge_in_pairs
 from featdsl.errors import FeatError
+from featdsl.numerics.parallel import spreading_over
 
 try:
     import distributed
@@ -60,7 +61,7 @@ def _client(address: Any) -> Any:
         raise FeatError(f"no Dask scheduler answers at {address}", hint) from error
 
 
-def require(client: distributed.Client, packages: Mapping[str, str]) -> None:
+def _require(client: distributed.Client, packages: Mapping[str, str]) -> None:
     """Raise unless there are workers, and each has these very versions."""
 
     def versions() -> dict[str, str]:  # nested, so that it travels to a worker without featdsl
@@ -81,35 +82,68 @@ def require(client: distributed.Client, packages: Mapping[str, str]) -> None:
                 raise FeatError(f"the worker {worker} {has}", hint)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Cluster:
-    client: distributed.Client
+    address: str | distributed.Client
+    packages: Mapping[str, str]
+    _client: distributed.Client | None = None
+
+    @contextmanager
+    def session(self) -> Iterator[distributed.Client]:
+        if self._client is not None:
+            yield self._client
+            return
+        with connected(self.address) as client:
+            _require(client, self.packages)
+            self._client = client
+            try:
+                with spreading_over(self._map, sum(client.nthreads().values())):
+                    yield client
+            finally:
+                self._client = None
 
     def reduce(
         self, job: Job[T], count: int, merge: Callable[[T, T], T], done: Callable[[int], None]
     ) -> T:
-        # A task's result, unlike scattered data, is made again when its worker is lost.
-        with warnings.catch_warnings(action="ignore"):  # of its size, if it holds shuffled rows
-            packed = self.client.submit(bytes, pack((job, merge)), pure=False)
-        parts = self.client.map(_work, [packed] * count, range(count), pure=False)
-        whole = merge_in_pairs(parts, partial(self.client.submit, _merge, packed, pure=False))
-        places = {part.key: at for at, part in enumerate(parts)}
-        finishing = distributed.as_completed(parts, loop=self.client.loop)
-        del parts  # so that Dask may free each summary once it is merged
-        try:
-            for part in finishing:
-                if part.status == "error":
-                    part.result()
-                done(places[part.key])
-            result: T = whole.result()
-        except distributed.KilledWorker as error:
-            cause = "workers kept dying on the same part of the data"
-            raise FeatError(cause, "give each more memory, or write smaller row groups") from error
-        except (distributed.CancelledError, OSError) as error:
-            raise FeatError("the connection to the scheduler was lost", "run again") from error
-        finally:
-            self.client.cancel([whole, *finishing.futures])
+        with self.session() as client, _faults():
+            packed = _shipped(client, (job, merge))
+            parts = client.map(_work, [packed] * count, range(count), pure=False)
+            whole = merge_in_pairs(parts, partial(client.submit, _merge, packed, pure=False))
+            places = {part.key: at for at, part in enumerate(parts)}
+            finishing = distributed.as_completed(parts, loop=client.loop)
+            del parts  # so that Dask may free each summary once it is merged
+            try:
+                for part in finishing:
+                    if part.status == "error":
+                        part.result()
+                    done(places[part.key])
+                result: T = whole.result()
+            finally:
+                client.cancel([whole, *finishing.futures])
         return result
+
+    def _map(self, work: Callable[[Any], T], tasks: Sequence[Any]) -> Iterator[T]:
+        with self.session() as client, _faults():
+            packed = _shipped(client, (partial(_do_task, work, tasks),))
+            for future in client.map(_work, [packed] * len(tasks), range(len(tasks)), pure=False):
+                yield future.result()
+
+
+def _shipped(client: distributed.Client, functions: tuple[Callable[..., Any], ...]) -> Any:
+    """A task's result, unlike scattered data, is made again when its worker is lost."""
+    with warnings.catch_warnings(action="ignore"):  # of its size, if it holds rows
+        return client.submit(bytes, pack(functions), pure=False)
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except distributed.KilledWorker as error:
+        cause = "workers kept dying on the same part of the work"
+        raise FeatError(cause, "give each more memory, or write smaller row groups") from error
+    except (distributed.CancelledError, OSError) as error:
+        raise FeatError("the connection to the scheduler was lost", "run again") from error
 
 
 _unpacked = lru_cache(maxsize=1)(unpack)
@@ -121,3 +155,7 @@ def _work(packed: bytes, at: int) -> Any:
 
 def _merge(packed: bytes, first: Any, second: Any) -> Any:
     return _unpacked(packed)[1](first, second)
+
+
+def _do_task(work: Callable[[Any], T], tasks: Sequence[Any], at: int) -> T:
+    return work(tasks[at])

@@ -11,19 +11,18 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from featdsl.engine import memory
+from featdsl.engine.in_memory import MemoryTable
 from featdsl.engine.outputs import Output
 from featdsl.engine.passes import Scan, merge_summaries, summary_in_passes
 from featdsl.engine.requests import drive, together
 from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER
-from featdsl.engine.table import Query, Table
-from featdsl.engine.workers import Here, Workers, in_order
+from featdsl.engine.table import Query
+from featdsl.engine.workers import HERE, Progress, Workers, in_order, quietly
 from featdsl.formulas import Formula
 from featdsl.formulas.graph import inputs_of
 
 if TYPE_CHECKING:
     from featdsl.io.datasets import Part
-
-Progress = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
 
 KEPT_CELLS = 32_000_000  # columns that together have no more values than this are read only once
 
@@ -46,13 +45,13 @@ class Parts:
             if (len(self.kept) + 1) * self.starts[-1] <= KEPT_CELLS:
                 self.kept.setdefault(name, {})
 
-    def read(self, at: int, names: Sequence[str]) -> Table:
+    def read(self, at: int, names: Sequence[str]) -> MemoryTable:
         columns = {name: self.kept[name][at] for name in names if at in self.kept.get(name, ())}
         if unread := [name for name in names if name not in columns]:
             columns |= self.parts[at].read(unread).to_dict()
         for name in self.kept.keys() & unread:
             self.kept[name][at] = columns[name]
-        table = Table(pl.DataFrame(columns), range(self.starts[at], self.starts[at + 1]))
+        table = MemoryTable(pl.DataFrame(columns), range(self.starts[at], self.starts[at + 1]))
         return table.converted({n: to for n, to in self.conversions.items() if n in columns})
 
     def answer(self, queries: Sequence[Query], names: Sequence[str], at: int) -> list[Any]:
@@ -69,8 +68,8 @@ class StreamedTable:
     """It answers as a table in memory does, but holds only a few parts at any moment."""
 
     source: Parts
-    workers: Workers = field(default_factory=Here)
-    progress: Progress = lambda *_: None
+    workers: Workers = HERE
+    progress: Progress = quietly
     passes: int = 0
 
     @property
@@ -96,7 +95,7 @@ class StreamedTable:
         frames = self.frames(outputs, rows)
         first = next(frames)
         size = int(first.estimated_size()) * self.height // max(1, self.source.starts[1])
-        memory.require(size, "the whole output", "`run.write(path)` streams it to a file", copies=1)
+        memory.require(size, "the whole output", "stream it to a file with `write`", copies=1)
         return pl.concat([first, *frames])
 
     def frames(
@@ -107,7 +106,6 @@ class StreamedTable:
     def each_frame(
         self, outputs: Sequence[Output], rows: Formula, use: Callable[[int, pl.DataFrame], None]
     ) -> None:
-        """Have the workers `use` the frame of each part, in any order and at least once."""
         job = partial(_use_frame, self._framing(outputs, rows), use)
         self.workers.reduce(job, len(self.source.parts), _neither, self._next_pass())
 
@@ -118,7 +116,7 @@ class StreamedTable:
     def _scan(self, scans: Sequence[Any]) -> list[Any]:
         queries = [(scan.statistic, scan.rows) for scan in scans if isinstance(scan, Scan)]
         names = _names([x for statistic, rows in queries for x in (rows, *statistic.formulas)])
-        if isinstance(self.workers, Here):
+        if self.workers is HERE:
             self.source.keep(names)
         job = partial(self.source.answer, queries, names)
         merge = partial(merge_summaries, [statistic for statistic, _ in queries])

@@ -5,29 +5,42 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
 Job = Callable[[int], T]
+Progress = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
 
 # Polars spreads each part over the cores. A second fills the gaps; more would only take memory.
 _AT_ONCE = 2
 
 
+def quietly(label: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""
+
+
 class Workers(Protocol):
+    def session(self) -> AbstractContextManager[object]:
+        """Keeps the workers at hand for several jobs."""
+
     def reduce(
         self, job: Job[T], count: int, merge: Callable[[T, T], T], done: Callable[[int], None]
     ) -> T:
         """The job's results for every part, merged in order. `done` hears of each part."""
 
 
-class Here:
-    """This process."""
+class _ThisProcess:
+    def session(self) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def reduce(
         self, job: Job[T], count: int, merge: Callable[[T, T], T], done: Callable[[int], None]
     ) -> T:
         return merge_in_pairs(in_order(job, count, done), merge)
+
+
+HERE: Workers = _ThisProcess()
 
 
 def in_order(job: Job[T], count: int, done: Callable[[int], None]) -> Iterator[T]:

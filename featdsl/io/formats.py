@@ -51,7 +51,11 @@ def format_of(path: Path) -> Format:
     return format
 
 
+def ending_of(path: Path) -> str:
+    return "".join(path.suffixes[-2:]) if is_gzipped(path) else path.suffix
+
+
 def tagged(path: Path, tag: str) -> Path:
     """`f.train.csv.gz`, from `f.csv.gz` and `train`."""
-    ending = "".join(path.suffixes[-2:]) if is_gzipped(path) else path.suffix
+    ending = ending_of(path)
     return path.with_name(f"{path.name.removesuffix(ending)}.{tag}{ending}")

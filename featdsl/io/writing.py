@@ -20,51 +20,60 @@ from featdsl.errors import FeatError, first_line, listing
 from featdsl.io.formats import STANDARD_STREAM, Format, extension_of, format_of, is_gzipped
 from featdsl.io.locating import locate
 
+PART_NAMES = "part-" + "[0-9]" * 7 + ".*"
 _CELLS_AT_ONCE = 2_000_000  # of text, which is made in memory before it is written
 
 
 def check_outputs(
-    outputs: Iterable[Path | None], inputs: Iterable[Path | None], *, tables: int = 1
+    outputs: Iterable[Path | None],
+    inputs: Iterable[Path | None],
+    *,
+    tables: int = 1,
+    in_parts: bool = False,
 ) -> None:
     """Refuse, before any work, an output that is an input, is given twice or is unwritable.
 
     The first `tables` outputs are tables: their extensions must name formats, and `-` is stdout.
+    Written `in_parts`, each becomes a folder.
     """
     read = [file.path for path in inputs if path for file in locate(path)[0]]
     written: set[Path] = set()
     for at, path in enumerate(outputs):
         if path is None or (at < tables and path == STANDARD_STREAM):
             continue
-        with _writing_errors(path):
-            if path.is_file() and any(_is_same(path, each) for each in read):
+        with writing_errors(path):
+            if path.exists() and any(_holds(path, each) for each in read):
                 raise FeatError(f"{path} is both an input and an output", "write to another path")
             if path.resolve() in written:
                 raise FeatError(f"{path} is given for two outputs", "give each a path of its own")
             written.add(path.resolve())
-            _check_writable(path)
+            _check_writable(path, as_parts=in_parts and at < tables)
         if at < tables:
             format_of(path)
 
 
-def _is_same(output: Path, input: Path) -> bool:
+def _holds(output: Path, input: Path) -> bool:
+    if _is_device(output):
+        return False
     if input != STANDARD_STREAM:
-        return output.samefile(input)
+        return output.samefile(input) or output.resolve() in input.resolve().parents
     with suppress(OSError, AttributeError):  # there may be no real stdin
         return os.path.samestat(output.stat(), os.fstat(sys.stdin.fileno()))
     return False
 
 
-def _check_writable(path: Path) -> None:
+def _check_writable(path: Path, as_parts: bool) -> None:
     if path == STANDARD_STREAM:
         raise FeatError("only the table can go to stdout", "give a file name in place of `-`")
-    if path.is_dir():
+    # Of folders, only one that holds nothing but parts makes way for the output.
+    if path.is_dir() and not (as_parts and all(each.match(PART_NAMES) for each in path.iterdir())):
         raise FeatError(f"cannot write {path}: it is a folder", "give the name of a file")
     if not path.parent.is_dir():
         raise FeatError(f"cannot write {path}: there is no folder {path.parent}", "create it first")
     if path.exists() and not os.access(path, os.W_OK):
         raise FeatError(f"cannot write {path}: it is read-only", "write to another path")
     if not _is_device(path):
-        trial = _beside(path.resolve())
+        trial = beside(path.resolve())
         trial.touch()
         trial.unlink()
 
@@ -72,12 +81,12 @@ def _check_writable(path: Path) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path beside this one, which takes its place if the block ends well."""
-    with _writing_errors(path):
+    with writing_errors(path):
         if _is_device(path):
             yield path
             return
         real = path.resolve()  # so that a link stays a link
-        temporary = _beside(real)
+        temporary = beside(real)
         try:
             if real.is_file():
                 temporary.touch()
@@ -92,22 +101,18 @@ def _is_device(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo()
 
 
-def _beside(path: Path) -> Path:
+def beside(path: Path) -> Path:
     return path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}.part")
 
 
 @contextmanager
-def _writing_errors(name: object) -> Iterator[None]:
+def writing_errors(name: object) -> Iterator[None]:
     try:
         yield
     except (OSError, pl.exceptions.PolarsError) as error:
         hint = "check that the folder exists and is writable, and that the disk has room"
         cause = f"cannot write {name}: {first_line(error)}"
         raise FeatError(cause, hint if isinstance(error, OSError) else "try .parquet") from error
-
-
-def write_table(frame: pl.DataFrame, path: Path) -> None:
-    write_frames([frame], path)
 
 
 def write_frames(frames: Iterable[pl.DataFrame], path: Path) -> None:
@@ -136,7 +141,7 @@ def write_frames(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
 def write_stdout(pieces: Iterable[bytes]) -> None:
     """A reader that has had enough, such as `head`, is no fault."""
-    with _writing_errors("standard output"):
+    with writing_errors("standard output"):
         try:
             sys.stdout.flush()
             sys.stdout.buffer.writelines(pieces)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from contextvars import copy_context
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
 from multiprocessing import active_children, parent_process
 from time import perf_counter
 from typing import Any, TypeVar
@@ -17,10 +17,13 @@ from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 STARTUP_SECONDS = 2.0  # A new worker has to import scikit-learn.
 DISPATCH_SECONDS = 0.05
 SHARES_PER_CORE = 2
+
+_cluster: ContextVar[tuple[Map, int] | None] = ContextVar("cluster", default=None)
 
 
 @cache
@@ -63,11 +66,22 @@ def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Re
         return [future.result() for future in futures]
 
 
+@contextmanager
+def spreading_over(remote_map: Map, threads: int) -> Iterator[None]:
+    """Have `Workers` use a cluster, in place of this machine's other cores."""
+    token = _cluster.set((remote_map, threads))
+    try:
+        yield
+    finally:
+        _cluster.reset(token)
+
+
 class Workers:
-    """Maps tasks in this process at first, and through joblib when that would finish sooner."""
+    """Maps tasks in this process at first, and in others when that would finish sooner."""
 
     def __init__(self) -> None:
         self._serial_seconds = 0.0
+        self._map, self._threads = _cluster.get() or (_through_joblib, cores())
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """The results, in the order of the tasks."""
@@ -85,22 +99,27 @@ class Workers:
 
     def _worth_spreading(self, seconds_each: float, remaining: int) -> bool:
         seconds = seconds_each * remaining
-        if min(cores(), remaining) < 2 or seconds < DISPATCH_SECONDS:
+        if min(self._threads, remaining) < 2 or seconds < DISPATCH_SECONDS:
             return False
+        if self._map is not _through_joblib:
+            return True
         # joblib keeps its workers for some minutes. Without them, a caller that has come back
         # often is taken to come back as often again.
         started = any(child.name.startswith("Loky") for child in active_children())
         return started or self._serial_seconds + seconds > 2 * STARTUP_SECONDS
 
     def _spread(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-        shares = Parallel(n_jobs=-1, return_as="generator", batch_size=1)(
-            delayed(_run_share)(work, tasks[share])
-            for share in even_shares(len(tasks), SHARES_PER_CORE * cores())
-        )
-        for results, raised in shares:
+        shares = [tasks[each] for each in even_shares(len(tasks), SHARES_PER_CORE * self._threads)]
+        for results, raised in self._map(partial(_run_share, work), shares):
             for category, message in dict.fromkeys(raised):
                 warnings.warn(message, category, stacklevel=2)
             yield from results
+
+
+def _through_joblib(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterable[Result]:
+    parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1)
+    results: Iterable[Result] = parallel(delayed(work)(task) for task in tasks)
+    return results
 
 
 def _run_share(

@@ -10,19 +10,21 @@ from typing import Any
 
 import polars as pl
 
+from featdsl.engine.in_memory import MemoryTable
 from featdsl.engine.lazy import query
 from featdsl.engine.outputs import Output
 from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER
-from featdsl.engine.table import Table
 from featdsl.formulas import Input
-from featdsl.io.frames import Data, as_frame, is_pandas, to_pandas
-from featdsl.io.writing import replacing
+from featdsl.io.datasets import open_data
+from featdsl.io.frames import Data, as_frame, is_pandas, is_path, to_pandas
+from featdsl.io.writing import check_outputs, replacing
 from featdsl.pipeline.explaining import explain
 from featdsl.pipeline.fitted import Fitted, Program
 from featdsl.pipeline.lineage import lineage
 from featdsl.pipeline.loading import restore
+from featdsl.pipeline.opening import Address, table_of
 from featdsl.pipeline.replay import bind_inputs
-from featdsl.pipeline.running import Replayed, replay
+from featdsl.pipeline.running import Replayed, replay_data
 from featdsl.pipeline.saving import encode, privacy_warning
 
 
@@ -62,13 +64,23 @@ class Pipeline:
         """The ids, the `prediction` and each `probability_<class>`, in a frame as `transform`."""
         return _replayed(self.fitted.predicting, data)
 
+    def write(self, data: Data, path: str | Path, *, cluster: Address | None = None) -> None:
+        """As `transform`, but to a file, so that neither input nor output need fit in memory."""
+        _write(self.fitted, data, Path(path), cluster)
+
+    def write_predictions(
+        self, data: Data, path: str | Path, *, cluster: Address | None = None
+    ) -> None:
+        """As `predict`, but to a file."""
+        _write(self.fitted.predicting, data, Path(path), cluster)
+
     def drift(self, data: Data, limit: float | None = None) -> pl.DataFrame:
         """How each input differs from training. One has `drifted` if its `psi` is above `limit`:
         by default 0.2, or what chance could give with so few rows, if that is more.
         """
         from featdsl.pipeline.drift import drift
 
-        return drift(self.fitted, Table(as_frame(data, self.fitted.reading)), limit)
+        return drift(self.fitted, table_of(open_data(data, self.fitted.reading)), limit)
 
     def inverse_transform(self, frame: Data) -> Any:
         """The frame with each invertible column that it holds put back in its original units."""
@@ -85,7 +97,7 @@ class Pipeline:
         ]
         if isinstance(frame, pl.LazyFrame):
             return query(binding.lazy(frame), outputs, EVERY_ROW, [])
-        table = Table(lazy.collect()).converted(binding.conversions)
+        table = MemoryTable(lazy.collect()).converted(binding.conversions)
         return _like(frame, Replayed(table, Program(outputs)))
 
     def explain(self) -> str:
@@ -122,8 +134,12 @@ def _replayed(fitted: Fitted, data: Data) -> Any:
     if isinstance(data, pl.LazyFrame):
         program, binding = fitted.program_for(data.collect_schema())
         return query(binding.lazy(data), program.outputs, program.rows, program.checks)
-    table = Table(as_frame(data, fitted.reading))
-    return _like(data, replay(fitted, table, only_fatal=True))
+    return _like(data, replay_data(fitted, data, only_fatal=True))
+
+
+def _write(fitted: Fitted, data: Data, path: Path, cluster: Address | None) -> None:
+    check_outputs([path], [Path(data)] if is_path(data) else [], in_parts=cluster is not None)
+    replay_data(fitted, data, cluster, only_fatal=True).write(path, in_parts=cluster is not None)
 
 
 def _like(data: Data, replayed: Replayed) -> Any:

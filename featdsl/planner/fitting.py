@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from featdsl.engine.statistics import UNKNOWN, Gather
 from featdsl.engine.table import Query, Table
+from featdsl.engine.workers import Progress, quietly
 from featdsl.formulas import Formula
 from featdsl.io.conventions import Reading
 from featdsl.planner.binding import Step
@@ -23,8 +24,6 @@ from featdsl.plugin.edits import Drop
 from featdsl.plugin.questions import Task
 from featdsl.plugin.studies import Examine, Study
 
-Progress = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
-
 
 @dataclass(eq=False)
 class Job:
@@ -34,7 +33,7 @@ class Job:
     plan: Plan
     table: Table
     test_table: Table | None = None
-    progress: Progress = lambda *_: None
+    progress: Progress = quietly
     reading: Reading = field(default_factory=Reading)
     shared: dict[Hashable, Any] = field(default_factory=dict)  # models and folds, for reuse
 

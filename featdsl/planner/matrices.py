@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from featdsl.engine.in_memory import MemoryTable
 from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER
 from featdsl.engine.statistics import Gather
 from featdsl.engine.table import Table
@@ -42,7 +43,7 @@ class Restore:
     formula: Formula
 
     def __call__(self, predictions: Floats) -> Floats:
-        table = Table(pl.DataFrame({"y": predictions}, schema={"y": pl.Float64}))
+        table = MemoryTable(pl.DataFrame({"y": predictions}, schema={"y": pl.Float64}))
         (columns,) = table.answer([(Gather(self.formula), EVERY_ROW)])
         restored: Floats = columns[0].cast(pl.Float64).to_numpy()
         return restored

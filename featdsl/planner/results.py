@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from featdsl.engine.statistics import UNKNOWN
+from featdsl.errors import FeatError
 from featdsl.formulas import Column, Formula
-from featdsl.io.writing import replacing
+from featdsl.io.formats import STANDARD_STREAM, tagged
+from featdsl.io.writing import check_outputs, replacing
 from featdsl.pipeline.pipeline import Pipeline
 from featdsl.pipeline.running import Replayed
 from featdsl.planner.editing import Record
@@ -92,6 +94,8 @@ class Run:
     notes: Sequence[str]  # of the run as a whole
     training_rows: Replayed
     test_rows: Replayed | None
+    sources: Sequence[Path] = ()  # the files that it read, which it must never write
+    in_parts: bool = False  # after a run on a cluster, the workers write a folder of files
 
     @cached_property
     def train(self) -> pl.DataFrame:
@@ -104,6 +108,16 @@ class Run:
     @property
     def results(self) -> list[Result]:
         return [result for step in self.steps for result in step.results]
+
+    def write(self, path: str | PathLike[str]) -> list[Path]:
+        """Stream the output to a file; with test rows, to `f.train.csv` and `f.test.csv`."""
+        paths = output_paths(Path(path), self.test_rows is not None)
+        check_outputs(paths, self.sources, tables=len(paths), in_parts=self.in_parts)
+        for rows, each in zip(
+            filter(None, [self.training_rows, self.test_rows]), paths, strict=True
+        ):
+            rows.write(each, self.in_parts)
+        return paths
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write the report as one HTML file. A failure leaves any existing file as it was."""
@@ -120,3 +134,11 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run: {len(self.steps)} statements, {len(self.pipeline.columns)} columns>"
+
+
+def output_paths(path: Path, has_test_rows: bool) -> list[Path]:
+    if not has_test_rows:
+        return [path]
+    if path == STANDARD_STREAM:
+        raise FeatError("stdout cannot hold both training and test rows", "write `-o FILE`")
+    return [tagged(path, "train"), tagged(path, "test")]

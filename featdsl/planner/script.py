@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from featdsl.errors import FeatError, Source, Span
-from featdsl.planner.binding import Step, bind
+from featdsl.planner.binding import Bound, Step, bind
 from featdsl.planner.declarations import Group, ModelStatement, Split, TargetStatement, Time
+from featdsl.plugin.models import Model
 from featdsl.plugin.operators import Operator
 from featdsl.plugin.options import Invocation
-from featdsl.plugin.registry import Registry
+from featdsl.plugin.registry import LOCAL, Registry
 from featdsl.syntax.parser import parse
 
 
@@ -41,6 +42,23 @@ class Script:
         """The target that the script or its caller names."""
         step = self.first(TargetStatement)
         return (step.get("method") or step.get("name_") if step else None) or self.given_target
+
+    @property
+    def has_test_rows(self) -> bool:
+        return self.has_test_table or self.first(Split) is not None
+
+    @property
+    def packages(self) -> dict[str, str]:
+        """The versions of the packages that provide its operators, methods and models."""
+        used = {step.operator for step in self.steps}
+        used |= {each.owner for step in self.steps if isinstance(each := step.get("method"), Bound)}
+        models = {call.name for call in self.models}
+        return {
+            entry.package: self.registry.versions[entry.package]
+            for entry in self.registry.entries()
+            if entry.package != LOCAL
+            and (entry.provided in used or (entry.kind is Model and entry.name in models))
+        }
 
     def is_above_split(self, step: Step) -> bool:
         split = self.first(Split)

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import featdsl
-from featdsl.engine.table import Table
+from featdsl.engine.in_memory import MemoryTable
 
 DATA = pl.DataFrame({f"x{i}": np.arange(9.0) * (i + 1) for i in range(30)} | {"c": [*"abc"] * 3})
 
@@ -17,14 +17,14 @@ DATA = pl.DataFrame({f"x{i}": np.arange(9.0) * (i + 1) for i in range(30)} | {"c
 @pytest.fixture
 def passes(monkeypatch):
     """The statistics of each pass, but for the last, which only counts rows."""
-    seen, answer = [], Table.answer
+    seen, answer = [], MemoryTable.answer
 
     def recording(table, queries):
         if learning := [each for each, _ in queries if type(each).__name__ != "Tally"]:
             seen.append(learning)
         return answer(table, queries)
 
-    monkeypatch.setattr(Table, "answer", recording)
+    monkeypatch.setattr(MemoryTable, "answer", recording)
     return seen
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from featdsl import FeatError
 from featdsl.engine import memory, order
+from featdsl.engine.in_memory import MemoryTable
 from featdsl.engine.rows import EVERY_ROW
 from featdsl.engine.statistics import Gather, Quantiles
-from featdsl.engine.table import Table
 from featdsl.engine.workers import merge_in_pairs
 from featdsl.formulas import Input
 from tests.scaling.parts import SHAPES, assert_same_answers, streamed, table
@@ -26,7 +26,7 @@ X = Input("x", pl.Float64())
 )
 def test_parts_give_the_answers_of_the_whole(seed, rows, shape, cuts):
     frame = table(seed, rows, shape)
-    assert_same_answers(streamed(frame, cuts), Table(frame), frame)
+    assert_same_answers(streamed(frame, cuts), MemoryTable(frame), frame)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
