@@ -113,10 +113,9 @@ class Run:
         """Stream the output to a file; with test rows, to `f.train.csv` and `f.test.csv`."""
         paths = output_paths(Path(path), self.test_rows is not None)
         check_outputs(paths, self.sources, tables=len(paths), in_parts=self.in_parts)
-        for rows, each in zip(
-            filter(None, [self.training_rows, self.test_rows]), paths, strict=True
-        ):
-            rows.write(each, self.in_parts)
+        self.training_rows.write(paths[0], self.in_parts)
+        if self.test_rows:
+            self.test_rows.write(paths[1], self.in_parts)
         return paths
 
     def save_report(self, path: str | PathLike[str]) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from featdsl.errors import FeatError, Source, Span
+from featdsl.errors import FeatError, Source, Span, located
+from featdsl.io.conventions import Reading
 from featdsl.planner.binding import Bound, Step, bind
-from featdsl.planner.declarations import Group, ModelStatement, Split, TargetStatement, Time
+from featdsl.planner.declarations import Group, ModelStatement, Read, Split, TargetStatement, Time
 from featdsl.plugin.models import Model
 from featdsl.plugin.operators import Operator
 from featdsl.plugin.options import Invocation
@@ -42,6 +43,13 @@ class Script:
         """The target that the script or its caller names."""
         step = self.first(TargetStatement)
         return (step.get("method") or step.get("name_") if step else None) or self.given_target
+
+    @property
+    def reading(self) -> Reading:
+        if (step := self.first(Read)) is None:
+            return Reading()
+        with located(step.span):
+            return Read(**step.bound.arguments).reading()
 
     @property
     def has_test_rows(self) -> bool:
@@ -79,7 +87,7 @@ class Script:
     def _conflicts(self) -> list[FeatError]:
         errors = [
             FeatError(f"a script has only one `{operator.name}`", "remove one", step.span)
-            for operator in (TargetStatement, Group, Time, Split)
+            for operator in (Read, TargetStatement, Group, Time, Split)
             for step in self.all(operator)[1:]
         ]
         split, time, target = self.first(Split), self.first(Time), self.first(TargetStatement)
