@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import polars as pl
 
 from featdsl.formulas.forms import Sql, Term, by_dialect
@@ -12,7 +10,6 @@ from featdsl.formulas.signatures import Function, define
 from featdsl.formulas.types import Type
 
 BOOL, INT, FLOAT, TEXT = Type.BOOL, Type.INT, Type.FLOAT, Type.TEXT
-_LAST_CASED = 0x1E943
 
 
 def trim_sql(sql: Sql, x: Term) -> str:
@@ -23,36 +20,8 @@ def trim_sql(sql: Sql, x: Term) -> str:
     return rf"REGEXP_REPLACE({x}, '^[\t-\r\x85\pZ]+|[\t-\r\x85\pZ]+$', '', 'g')"
 
 
-def _case(name: str, polars: Callable[[pl.Expr], pl.Expr]) -> Function:
-    change, keyword = getattr(str, name), name.upper()
-
-    def changes() -> dict[str, str]:
-        letters = map(chr, range(_LAST_CASED + 1))
-        return {letter: change(letter) for letter in letters if change(letter) != letter}
-
-    def in_duckdb(sql: Sql, x: Term) -> str:
-        common = "ß" if name == "upper" else "İ"  # of the letters that turn into two
-        return f"{keyword}(REPLACE({x}, '{common}', '{change(common)}'))"
-
-    def in_sqlite(sql: Sql, x: Term) -> str:
-        # It knows only ASCII, so other text goes through a table, a letter at a time.
-        single = {old: new for old, new in changes().items() if len(new) == 1}
-        old, new = sql.literal("".join(single)), sql.literal("".join(single.values()))
-        letter = f"COALESCE(SUBSTR({new}, NULLIF(INSTR({old}, SUBSTR(rest, 1, 1)), 0), 1), SUBSTR(rest, 1, 1))"
-        return (
-            f"CASE WHEN {x} NOT GLOB '*[^ -~]*' THEN {keyword}({x}) ELSE ("
-            f"WITH RECURSIVE letters(done, rest) AS (SELECT '', {in_duckdb(sql, x)} UNION ALL"
-            f" SELECT done || {letter}, SUBSTR(rest, 2) FROM letters WHERE rest <> '')"
-            " SELECT done FROM letters WHERE rest = '') END"
-        )
-
-    postgres = f'({keyword}({{0}} COLLATE "und-x-icu") COLLATE "C")'
-    forms = by_dialect(duckdb=in_duckdb, postgres=postgres, sqlite=in_sqlite)
-    return Function(name, (TEXT,), TEXT, polars, f"{{0}}.{name}()", forms)
-
-
 def _float_as_text(x: pl.Expr) -> pl.Expr:
-    """As Python spells it. Whole numbers lose their `.0`, so a code reads the same from anywhere."""
+    """As Python spells it, but with no `.0`, so that a code reads the same from anywhere."""
     text = pl.when(x == 0).then(0.0).otherwise(x).cast(pl.String).str.strip_suffix(".0")
     text = text.str.replace(r"^(-?)0\.0000(\d)(\d*)$", "$1$2.${3}e-5")
     return text.str.replace(r"\.?e-(\d)$", "e-0$1")
@@ -74,13 +43,19 @@ def _number_sql(sql: Sql, x: Term) -> str:
     text, pattern = sql.share(trim_sql(sql, x)), sql.literal(f"^{NUMBER.pattern}$")
     if sql.dialect == "sqlite":  # text equals a number only if all of it reads as that number
         return f"CASE WHEN CAST({text} AS REAL) = {text} THEN CAST({text} AS REAL) END"
-    valid = f"{text} ~ {pattern}"
-    return f"CAST(CASE WHEN {valid} THEN {text} END AS DOUBLE PRECISION)"
+    valid = f"CASE WHEN {text} ~ {pattern} THEN {text} END"
+    if sql.dialect == "duckdb":
+        return f"CAST({valid} AS DOUBLE PRECISION)"
+    # PostgreSQL raises on `1e999`. A NUMERIC holds it, once an absurd exponent is cut down.
+    bounded = f"REGEXP_REPLACE({valid}, '(?<=[eE][+-]?)0*[1-9][0-9]{{4,}}', '9999')"
+    exact = sql.share(f"CAST({bounded} AS NUMERIC)")
+    return (
+        f"CASE WHEN ABS({exact}) < 2.5e-324 THEN 0"
+        f" WHEN ABS({exact}) < 1.7976931348623158e308 THEN CAST({exact} AS DOUBLE PRECISION) END"
+    )
 
 
 define(
-    _case("lower", lambda x: x.str.to_lowercase()),
-    _case("upper", lambda x: x.str.to_uppercase()),
     Function("trim", (TEXT,), TEXT, lambda x: x.str.strip_chars(), "{0}.strip(SPACES)", trim_sql),
     Function("length", (TEXT,), INT, lambda x: x.str.len_chars(), "len({0})", "LENGTH({0})"),
     Function(
