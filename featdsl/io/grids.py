@@ -6,6 +6,7 @@ only where its chunks are. Either way the same spellings make the values, so the
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -29,6 +30,7 @@ from featdsl.names import match_names
 LARGE_BYTES = 600_000_000  # of text, in all; more than this stays on the disk
 
 T = TypeVar("T")
+Surveys = Mapping[str, tuple[Evidence, Readings]]
 Held = Mapping[str, tuple[pl.Series, Readings]]  # by the names that the dataset uses
 
 
@@ -113,7 +115,7 @@ class _Gathering:
         if skipped:
             self.notes.append(f"skipped {counted(skipped, 'empty row')} in {file}")
         if row > grid.first_row:
-            self._mention_total(file, scanned, row - 1)
+            self._check_for_total(f"row {row - 1:,} of {file}", scanned, surveys)
         wanted = wanted_types(self.reading, file.keys)
         for key in (key for key in file.keys if key not in names.values()):
             evidence = survey(_constant(file.keys[key], 1), wanted.get(key), self.reading)[0]
@@ -132,9 +134,7 @@ class _Gathering:
             self.evidence.setdefault(name, Evidence())
         return names
 
-    def _survey(
-        self, file: File, scan: Callable[[], Scanned]
-    ) -> tuple[Scanned, dict[str, tuple[Evidence, Readings]]]:
+    def _survey(self, file: File, scan: Callable[[], Scanned]) -> tuple[Scanned, Surveys]:
         with reading_errors(file):
             scanned = scan()
             cells = scanned.cells
@@ -145,7 +145,7 @@ class _Gathering:
         self,
         file: File,
         scanned: Scanned,
-        surveys: Mapping[str, tuple[Evidence, Readings]],
+        surveys: Surveys,
         names: Mapping[str, str],
         row: int,
     ) -> None:
@@ -162,11 +162,15 @@ class _Gathering:
         if self.size > LARGE_BYTES:
             self.held.clear()
 
-    def _mention_total(self, file: File, scanned: Scanned, row: int) -> None:
+    def _check_for_total(self, place: str, scanned: Scanned, surveys: Surveys) -> None:
         first = next(iter(scanned.cells.values()), None)
         label = first[-1] if first is not None and first.dtype == pl.String else None
-        if label and re.fullmatch(r"\s*(grand )?totals?:?\s*", label, re.IGNORECASE):
-            self.notes.append(f"row {row:,} of {file} begins with `{label}`, and is read as data")
+        if not (label and re.fullmatch(r"\s*(grand )?totals?:?\s*", label, re.IGNORECASE)):
+            return
+        columns = (x for _, known in surveys.values() for x in known.values())
+        if not self.reading.replay and any(map(_ends_in_its_sum, columns)):
+            raise FeatError(f"{place} is the total of the rows above it", "remove that row")
+        self.notes.append(f"{place} begins with `{label}`, and is read as data")
 
     def dataset(self, path: object) -> Dataset:
         columns = {name: each for name, each in self.evidence.items() if name not in self.unfilled}
@@ -182,6 +186,12 @@ class _Gathering:
             parts = [Loaded(pl.concat(frames) if frames else pl.DataFrame(schema=schema))]
         reading = self.reading.trained_on(schema, settled.styles)
         return Dataset(schema, parts, reading, [*self.notes, *settled.notes], settled.strays)
+
+
+def _ends_in_its_sum(column: pl.Series) -> bool:
+    if not column.dtype.is_numeric() or len(column) < 3 or not column[-1]:
+        return False
+    return math.isclose(column[:-1].sum(), column[-1], rel_tol=1e-6)
 
 
 def _ahead(jobs: Iterable[Callable[[], T]]) -> Iterator[T]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -28,13 +28,21 @@ class File:
         return "standard input" if self.path == STANDARD_STREAM else str(self.path)
 
 
-def locate(path: Path) -> tuple[list[File], list[Path]]:
-    """The tables in name order, and the files beside them that are in no known format."""
+def locate(path: Path, expected: Collection[str] = ()) -> tuple[list[File], list[Path]]:
+    """The tables in name order, and the files beside them that are in no known format.
+
+    A `key=value` folder in the path itself gives a column only if that column is `expected`.
+    """
+
+    def file(each: Path, root: Path) -> File:
+        outer = {key: text for key, text in _keys(each).items() if key in expected}
+        return File(each, outer | _keys(each.relative_to(root)))
+
     with reading_errors(path):
         if path.is_dir():
             root, found = path, list(_within(path))
         elif path == STANDARD_STREAM or path.exists():
-            return [File(path)], []
+            return [file(path, path)], []
         elif glob.has_magic(str(path)):
             root = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
             matches = map(Path, glob.iglob(str(path), recursive=True))  # noqa: PTH207
@@ -42,7 +50,7 @@ def locate(path: Path) -> tuple[list[File], list[Path]]:
         else:
             raise _absent(path)
     shown = sorted({each for each in found if not _is_hidden(each.relative_to(root))})
-    tables = [File(each, _keys(each.relative_to(root))) for each in shown if known_format(each)]
+    tables = [file(each, root) for each in shown if known_format(each)]
     if not tables:
         what = "there is no table in" if root == path else "there is no table that matches"
         raise FeatError(f"{what} {path}", "check the path, and the extensions of the files")

@@ -29,7 +29,7 @@ def read_bytes(path: Path, most: int = -1) -> bytes:
 
 
 def open_path(path: Path, reading: Reading) -> Dataset:
-    files, others = locate(path)
+    files, others = locate(path, reading.types)
     formats = [format_of(file.path) for file in files]
     check_alike(files, formats)
     match formats[0]:

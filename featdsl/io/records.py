@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -44,22 +45,30 @@ class Records:
             )
 
     def scan(self, data: bytes) -> Scanned:
-        is_untidy = self.is_array
-        try:
-            frame = None if is_untidy else _parse(data)
-        except pl.exceptions.PolarsError:
-            frame, is_untidy = None, True
+        frame = None
+        if not self.is_array:
+            with suppress(pl.exceptions.PolarsError):
+                frame = _parse(data)
+        is_untidy = frame is None
         if frame is None:
             data = self._tidy(data)
-            try:
-                frame = _parse(data)
-            except pl.exceptions.PolarsError as error:
-                cause = f"the values of a key in {self.block.text.name} differ in type"
-                hint = "a key's values must be all lists, all objects or all plain, and of one kind"
-                raise FeatError(f"{cause}: {first_line(error)}", hint) from error
+            frame = self._parse_mixed(data)
         texts = [name for name, dtype in frame.schema.items() if dtype == pl.String]
         chunk = replace(self, is_untidy=is_untidy, schema=frame.schema)
         return Scanned(chunk, _columns(frame), frame.height, quoted=_only_quoted(data, texts))
+
+    def _parse_mixed(self, data: bytes) -> pl.DataFrame:
+        """Polars refuses `true` among numbers, but can read both as text."""
+        with suppress(pl.exceptions.PolarsError):
+            return _parse(data)
+        try:
+            found = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
+            schema = {name: pl.String() if x.is_numeric() else x for name, x in found.items()}
+            return pl.read_ndjson(data, schema=schema)
+        except pl.exceptions.PolarsError as error:
+            cause = f"the values of a key in {self.block.text.name} differ in type"
+            hint = "a key's values must be all lists, all objects or all plain, and of one kind"
+            raise FeatError(f"{cause}: {first_line(error)}", hint) from error
 
     def _tidy(self, data: bytes) -> bytes:
         """The block as Polars needs it. Python's reader also takes `NaN`, and places each fault."""

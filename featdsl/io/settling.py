@@ -102,7 +102,8 @@ class Settlement:
     def _misfit(self, name: str, evidence: Evidence, type: str) -> Cell | None:
         """The value that stops the style which gets furthest."""
         cells = [evidence.misfits.get(style) for style in self._allowed(name, type)]
-        return max(filter(None, cells), key=lambda cell: (str(cell.file), cell.row), default=None)
+        furthest = max(filter(None, cells), key=lambda x: (str(x.file), x.row), default=None)
+        return furthest if all(cells) else None
 
     def _unfit(self, name: str, type: str, misfit: Cell) -> FeatError:
         order = self._allowed(name, type)
@@ -120,7 +121,7 @@ class Settlement:
         type = max(_PHRASES, key=looks.__getitem__)
         if not looks:
             self.strays[name] = f"`{name}` has no values"
-        elif 2 * (looks[type] + looks["code"]) >= looks.total():
+        elif 2 * (looks[type] + looks["code"] + looks["amount"]) >= looks.total():
             misfit = self._misfit(name, evidence, type)
             because = f"of {misfit}" if misfit else "its values are in quotes"
             self.strays[name] = f"`{name}` is read as text because {because}"

@@ -18,6 +18,7 @@ MISSING = frozenset(
 
 _CODE = r"0[0-9]"
 _GAPS = " '\u00a0\u2009\u2019\u202f"  # which part thousands, whatever the decimal mark
+_AMOUNT = re.compile(r"[-(]?[$€£¥₹]\s?-?[0-9.,]+\)?|\([0-9.,]+\)|-?[0-9.,]+\s?[-%$€£¥₹]")
 _TRUTHS = {"true": True, "false": False}
 _LOOSE_TRUTHS = _TRUTHS | dict.fromkeys(("t", "yes", "y", "1"), True)
 _LOOSE_TRUTHS |= dict.fromkeys(("f", "no", "n", "0"), False)
@@ -36,12 +37,14 @@ NUMBERS = {style: re.compile(_number_pattern(*marks)) for style, marks in _MARKS
 
 
 def looks_like(text: str) -> str:
-    """What one value is at a glance: missing, code, number, bool, date or text."""
+    """What one value is at a glance: missing, code, number, amount, bool, date or text."""
     text = text.strip()
     if text in MISSING:
         return "missing"
     if any(pattern.match(text) for pattern in NUMBERS.values()):
         return "code" if re.match(_CODE, text) else "number"
+    if _AMOUNT.fullmatch(text):
+        return "amount"
     if text.lower() in _TRUTHS:
         return "bool"
     return "date" if is_date(text) else "text"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,8 @@ from featdsl.io.headers import FIRST_ROWS, Header, filled, find_header
 from featdsl.io.locating import File, reading_errors
 from featdsl.io.settling import wanted_types
 from featdsl.names import match_name
+
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # it warns of each empty column
 
 
 @dataclass(frozen=True, eq=False)
