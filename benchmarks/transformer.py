@@ -24,6 +24,8 @@ def pandas_frames(scale: float) -> Iterator[Contest]:
         table = job.table(max(100, 1e6 * scale)).to_pandas()
         ours, theirs = featdsl.FeatTransformer(job.script), job.column_transformer()
         for method in "fit_transform", "transform":
-            mine, peer = (partial(getattr(each.fit(table), method), table) for each in (ours, theirs))
+            mine, peer = (
+                partial(getattr(each.fit(table), method), table) for each in (ours, theirs)
+            )
             title = f"`{method}`, {job.item}, {len(table):,} rows"
             yield Contest(title, mine, {"ColumnTransformer": peer}, same_arrays)

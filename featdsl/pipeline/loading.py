@@ -25,7 +25,6 @@ from featdsl.plugin.registry import Registry
 Find = Callable[[str, type], Any]  # the installed routine or model of a name
 
 
-
 class GraphReader:
     def __init__(
         self, inputs: Iterable[Input], values: Sequence[format.SavedValue], find: Find

@@ -23,9 +23,10 @@ from featdsl.pipeline.fitted import Fitted, Program
 from featdsl.pipeline.lineage import lineage
 from featdsl.pipeline.loading import restore
 from featdsl.pipeline.opening import Address, table_of
+from featdsl.pipeline.privacy import privacy_warning
 from featdsl.pipeline.replay import bind_inputs
 from featdsl.pipeline.running import Replayed, replay_data
-from featdsl.pipeline.saving import encode, privacy_warning
+from featdsl.pipeline.saving import encode
 
 
 class Pipeline:

@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 
-from featdsl.errors import listing
 from featdsl.formulas import Array, Column, Formula, Input, Literal
 from featdsl.formulas.naming import definitions, name_values
 from featdsl.formulas.nodes import Call, Opaque, Part
@@ -17,8 +16,6 @@ from featdsl.pipeline.dtypes import dtype_to_json
 from featdsl.pipeline.fitted import Fitted
 from featdsl.pipeline.predictor import CLASS, Predictor
 from featdsl.version import __version__
-
-_KEEP_ROWS = {"nearest_means": "impute with knn", "knn": "model knn", "svm": "model svm"}
 
 
 class GraphWriter:
@@ -94,15 +91,6 @@ def encode(fitted: Fitted) -> bytes:
         why_no_model=fitted.why_no_predictor,
     )
     return _laid_out(msgspec.to_builtins(saved))
-
-
-def privacy_warning(fitted: Fitted) -> str | None:
-    """What to say on saving, if the file would hold rows and not just what they add up to."""
-    names = {routine.name for routine in fitted.routines}
-    names |= {fitted.predictor.stored.family.name} if fitted.predictor else set()
-    if steps := [step for name, step in _KEEP_ROWS.items() if name in names]:
-        return f"the saved pipeline holds training rows, for {listing(steps)}; guard it as the data"
-    return None
 
 
 def _input(source: Input) -> format.SavedInput:

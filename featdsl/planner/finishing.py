@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from featdsl.engine.outputs import Output
 from featdsl.engine.rows import EVERY_ROW
@@ -21,7 +22,7 @@ from featdsl.planner.declarations import Split
 from featdsl.planner.editing import Record
 from featdsl.planner.fitting import Fitter, Job
 from featdsl.planner.predicting import final_model
-from featdsl.planner.profiling import profile_inputs
+from featdsl.planner.profiling import profile_inputs, sample_query
 from featdsl.planner.results import Outcome, Run
 from featdsl.planner.scope import Field, Role, Rows, undone
 from featdsl.plugin.models import Model
@@ -45,8 +46,15 @@ def run_fitter(fitter: Fitter, with_model: bool) -> Run:
     notes = _describe_target(fitter)
     outputs = [Output(field.name, field.column, field.dtype) for field in scope.outputs]
     rows = scope.rows
-    _run_checks(fitter, along_with=[rows.training, *computed(outputs)])
-    fitted = _fitted(fitter, outputs, final_model(fitter) if with_model else None)
+    fitted = _fitted(fitter, outputs)
+    inputs = fitted.unlabelled.inputs
+    (sample,) = _run_checks(
+        fitter,
+        along_with=[rows.training, *computed(outputs)],
+        also=[sample_query(inputs, table.height, scope)],
+    )
+    fitted = replace(fitted, profiles=profile_inputs(inputs, sample, table.height, scope))
+    fitted = _completed(fitted, fitter, final_model(fitter) if with_model else None)
     test = None if rows.test is None else Replayed(table, Program(outputs, rows.test))
     if job.test_table is not None:
         test = replay(fitted, job.test_table, rows="test row")
@@ -71,9 +79,15 @@ def _describe_target(fitter: Fitter) -> list[str]:
 
 
 def _run_checks(
-    fitter: Fitter, only_fatal: bool = False, along_with: Sequence[Formula] = ()
-) -> None:
-    """Count in one pass the rows that each statement dropped or found fault with."""
+    fitter: Fitter,
+    only_fatal: bool = False,
+    along_with: Sequence[Formula] = (),
+    also: Sequence[Query] = (),
+) -> list[Any]:
+    """Count the rows that each statement dropped or found fault with.
+
+    It takes one pass, which answers `also` too.
+    """
     records = fitter.records
     afterwards = [*(each.rows for each in records), fitter.scope.rows][1:]
     checks = [
@@ -94,16 +108,18 @@ def _run_checks(
             for words, condition, rows in _row_counts(record, after)
         ]
     )
-    queries += [query for *_, query in counts]
+    queries += [*(query for *_, query in counts), *also]
     table = fitter.job.table
     table.prepare([*along_with, *(x for tally, rows in queries for x in (rows, *tally.formulas))])
     tallies = iter(table.answer(queries))
     for record, check in checks:
         if verdict := check.verdict(*next(tallies)):
             record.notes.append(verdict)
-    for (record, words, _), (count, _) in zip(counts, tallies, strict=True):
+    for record, words, _ in counts:
+        count, _ = next(tallies)
         if count or "missing" not in words:
             record.notes.append(words.format(counted(count, "row")))
+    return list(tallies)
 
 
 def _row_counts(record: Record, after: Rows) -> list[tuple[str, Formula, Formula]]:
@@ -125,7 +141,7 @@ def _row_counts(record: Record, after: Rows) -> list[tuple[str, Formula, Formula
     ]
 
 
-def _fitted(fitter: Fitter, outputs: Sequence[Output], model: Predictor | str | None) -> Fitted:
+def _fitted(fitter: Fitter, outputs: Sequence[Output]) -> Fitted:
     scope = fitter.scope
     live = {node.key for node in walk(Program(outputs, scope.rows.replayed).formulas)}
     checks = [
@@ -137,19 +153,25 @@ def _fitted(fitter: Fitter, outputs: Sequence[Output], model: Predictor | str | 
     program = Program(outputs, scope.rows.replayed, checks)
     program = program.over(for_replay(program.formulas))
     read = {each.name for each in program.inputs}
-    fitted = Fitted(
+    return Fitted(
         script=fitter.script.source.text,
         program=program,
         inverses={each.name: _inverse(each) for each in scope.outputs if each.history},
         roles={field.name: field.role.value for field in scope.outputs if field.role},
-        task=fitter.task and fitter.task.value,
         reading=fitter.job.reading,
         unused=[name for name in fitter.job.table.schema if name not in read],
+    )
+
+
+def _completed(fitted: Fitted, fitter: Fitter, model: Predictor | str | None) -> Fitted:
+    """With the model, and the task and the packages, both of which may follow from it."""
+    fitted = replace(
+        fitted,
+        task=fitter.task and fitter.task.value,
         predictor=model if isinstance(model, Predictor) else None,
         why_no_predictor=model if isinstance(model, str) else None,
     )
-    profiles = profile_inputs(fitted.unlabelled.inputs, fitter.job.table, scope)
-    return replace(fitted, profiles=profiles, packages=_packages(fitted, fitter.script.registry))
+    return replace(fitted, packages=_packages(fitted, fitter.script.registry))
 
 
 def _packages(fitted: Fitted, registry: Registry) -> dict[str, str]:

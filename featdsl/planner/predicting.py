@@ -53,7 +53,8 @@ def _fit(fitter: Fitter) -> Predictor:
 
     step, scope = fitter.record.step, fitter.scope
     call, features = step.get("method"), [field.column for field in scope.features]
-    study = fitter.study(Examine(features, Scoring(model=call, seed=step.get("seed"))))
+    scoring = Scoring(model=call, sample=step.get("sample"), seed=step.get("seed"))
+    study = fitter.study(Examine(features, scoring))
     target, estimator = study.target, study.fitted
     prediction: Formula
     if target.task is Task.CLASSIFICATION:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -9,9 +10,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from featdsl.engine.outputs import Output
 from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER, both
-from featdsl.engine.table import Table
+from featdsl.engine.statistics import Statistic
+from featdsl.engine.table import Query
 from featdsl.formulas import Input, Routine, Type, apply_routine
 from featdsl.pipeline.profiles import Profile, profile_of
 from featdsl.planner.scope import Scope
@@ -43,19 +44,34 @@ class _Sampled(Routine, frozen=True):
         return [pl.Series(sampled)]
 
 
-def profile_inputs(inputs: Sequence[Input], table: Table, scope: Scope) -> list[Profile]:
-    """Of all but the test rows: new data will arrive unfiltered, so filtered rows count too.
+class _Rows(Statistic[pl.DataFrame]):
+    """The values themselves, of rows that are known to be few."""
 
-    Ids, groups and times are expected to be new, so only their missing share is kept.
-    """
-    sampled = table.height > SAMPLE_ROWS
-    rows = apply_routine(_Sampled(table.height), [ROW_NUMBER])[0] if sampled else EVERY_ROW
+    def summarize(self, *columns: pl.Series) -> pl.DataFrame:
+        return pl.DataFrame({str(at): each for at, each in enumerate(columns)})
+
+    def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+        # A copy, since filtered text would keep all the text of its part in memory.
+        return pl.DataFrame.deserialize(io.BytesIO(pl.concat([first, second]).serialize()))
+
+
+def sample_query(inputs: Sequence[Input], height: int, scope: Scope) -> Query:
+    """Of all but the test rows: new data will arrive unfiltered, so filtered rows count too."""
+    rows = apply_routine(_Sampled(height), [ROW_NUMBER])[0] if height > SAMPLE_ROWS else EVERY_ROW
     if scope.rows.test is not None:
         rows = both(rows, ~scope.rows.test.fill_missing(False))
-    sample = table.frame([Output(each.name, each, each.dtype) for each in inputs], rows)
+    return _Rows(*inputs), rows
+
+
+def profile_inputs(
+    inputs: Sequence[Input], sample: pl.DataFrame, height: int, scope: Scope
+) -> list[Profile]:
+    """Ids, groups and times are expected to be new, so only their missing share is kept."""
+    if not sample.height:
+        return []
     fields = [*scope.fields.values(), *(field for field, _ in scope.gone.values())]
     with_role = {field.birth for field in fields if field.role}
     return [
-        profile_of(column, (column.name, 0) not in with_role, sampled)
-        for column in (sample.get_columns() if sample.height else ())
+        profile_of(column.alias(x.name), (x.name, 0) not in with_role, height > SAMPLE_ROWS)
+        for x, column in zip(inputs, sample.get_columns(), strict=True)
     ]

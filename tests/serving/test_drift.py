@@ -149,7 +149,10 @@ def test_the_command(tmp_path, monkeypatch):
     assert (shown.code, "[red]x" in shown.out, "`new`" in shown.out) == (0, True, True)
     failed = command("drift", "p.json", "moved.csv", "--fail-above", 0.1, "--json")
     columns = json.loads(failed.out)["columns"]
-    assert [(each["column"], each["drifted"]) for each in columns] == [("c", True), ("[red]x", False)]
+    assert [(each["column"], each["drifted"]) for each in columns] == [
+        ("c", True),
+        ("[red]x", False),
+    ]
     assert (failed.code, "`c`" in failed.err) == (1, True)
     assert "no rows" in command("drift", "p.json", "empty.parquet").err
     assert command("drift", "p.json", "same.csv", "--fail-above", "nan").code == 2

@@ -19,9 +19,7 @@ from tests.helpers import command, failure, notes, real
 
 NUMBERS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm"]
 KEEP = f"keep {', '.join(NUMBERS)}"
-SMALL = pl.DataFrame(
-    {"key": [*"pqrstu"], "x": [1.0, 2, 3, 7, 8, 9], "y": [False] * 3 + [True] * 3}
-)
+SMALL = pl.DataFrame({"key": [*"pqrstu"], "x": [1.0, 2, 3, 7, 8, 9], "y": [False] * 3 + [True] * 3})
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +38,11 @@ def test_classes_and_probabilities_are_scikit_learns(penguins, tmp_path):
     train, test = train_test_split(penguins, random_state=0)
     forest = RandomForestClassifier(5, random_state=3).fit(train[NUMBERS], train["species"])
     predicted = pipeline.predict(test.select("key", *NUMBERS))
-    assert predicted.columns == ["key", "prediction", *(f"probability_{c}" for c in forest.classes_)]
+    assert predicted.columns == [
+        "key",
+        "prediction",
+        *(f"probability_{c}" for c in forest.classes_),
+    ]
     assert predicted["key"].equals(test["key"])
     assert predicted["prediction"].to_list() == forest.predict(test[NUMBERS]).tolist()
     assert_allclose(predicted[:, 2:], forest.predict_proba(test[NUMBERS]))
@@ -140,7 +142,12 @@ def test_predicting_with_no_model():
 
 
 @pytest.mark.parametrize(
-    "step", ["model knn(n_neighbors=1)", "model svm", "impute x with knn k=1"]
+    "step",
+    [
+        *("model knn(n_neighbors=1)", "model svm", "impute x with knn k=1"),
+        *("sklearn x step=KNNImputer", "sklearn x step=KernelPCA(n_components=1)"),
+        "sklearn x step=Nystroem(n_components=2)",
+    ],
 )
 def test_saving_says_when_the_file_holds_training_rows(penguins, tmp_path, step):
     data = penguins.select("species", x="bill_depth_mm")
@@ -153,6 +160,7 @@ def test_saving_says_when_the_file_holds_training_rows(penguins, tmp_path, step)
 
 
 def test_loading_and_transforming_leave_the_model_packed(tmp_path, recwarn):
+    featdsl.run("sklearn x step=PCA", SMALL).pipeline.save(tmp_path / "p.json")
     featdsl.run("target y; id key; model tree", SMALL).pipeline.save(tmp_path / "p.json")
     assert not [each for each in recwarn if "training rows" in str(each.message)]
     code = (
@@ -161,7 +169,9 @@ def test_loading_and_transforming_leave_the_model_packed(tmp_path, recwarn):
         "pipeline.transform(frame), pipeline.transform_row(row), pipeline.drift(frame);"
         "pipeline.explain(), pipeline.save('q.json'); print(*sys.modules)"
     )
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
     assert "polars" in done.stdout.split(), done.stderr
     assert not {"sklearn", "skops", "scipy"} & set(done.stdout.split())
     assert (tmp_path / "q.json").read_bytes() == (tmp_path / "p.json").read_bytes()
