@@ -25,6 +25,7 @@ from featdsl.planner.rehearsal import rehearse
 from featdsl.planner.results import Run
 from featdsl.planner.script import Script, compile_script
 from featdsl.plugin.registry import Registry
+from featdsl.syntax.parser import MOST_BYTES, check_size
 from featdsl.version import __version__
 
 
@@ -126,8 +127,10 @@ def read_script(script: str | PathLike[str]) -> Source:
     if isinstance(script, str) and not _is_path(script):
         text, name = script.removeprefix("\ufeff"), "<script>"
     else:
+        content = read_bytes(Path(script), MOST_BYTES + 1)
+        check_size(len(content), str(script))
         try:
-            text, name = read_bytes(Path(script)).decode("utf-8-sig"), str(script)
+            text, name = content.decode("utf-8-sig"), str(script)
         except UnicodeDecodeError:
             raise FeatError(f"{script} is not UTF-8 text", "save it as UTF-8") from None
     return Source(text.replace("\r\n", "\n").replace("\r", "\n"), name)

@@ -62,7 +62,7 @@ def replay_data(
     progress: Progress = quietly,
     only_fatal: bool = False,
 ) -> Replayed:
-    dataset = open_data(data, fitted.reading)
+    dataset = open_data(data, fitted.reading.about({each.name for each in fitted.program.inputs}))
     workers = workers_at(cluster, fitted.packages)
     with workers.session():
         replayed = replay(fitted, table_of(dataset, workers, progress), only_fatal)

@@ -25,11 +25,15 @@ def _parser() -> Lark:
     return Lark(grammar, start="statement", parser="lalr", propagate_positions=True)
 
 
+def check_size(size: int, name: str) -> None:
+    if size > MOST_BYTES:
+        hint = "name many columns at once with a glob or a type, as in `scale :numeric`"
+        raise FeatError(f"{name} is larger than the limit of 1 MB for a script", hint)
+
+
 def parse(source: Source) -> tuple[list[Statement | Span], list[FeatError]]:
     """The statements of a script, and its syntax errors. A faulty statement is just its span."""
-    if len(source.text.encode(errors="replace")) > MOST_BYTES:
-        hint = "name many columns at once with a glob or a type, as in `scale :numeric`"
-        raise FeatError(f"{source.name} is larger than the limit of 1 MB for a script", hint)
+    check_size(len(source.text.encode(errors="replace")), source.name)
     statements: list[Statement | Span] = []
     errors: list[FeatError] = []
     for span, fault in split_statements(source):
