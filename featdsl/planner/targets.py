@@ -31,6 +31,9 @@ class _FewValues(Statistic[list[Any]]):
             distinct = present.unique()
         return distinct.head(MOST_CLASSES + 1).to_list() or None
 
+    def merge(self, first: list[Any], second: list[Any]) -> list[Any]:
+        return list({*first, *second})[: MOST_CLASSES + 1]
+
     def guess(self) -> list[Any]:
         return [0, 1]
 

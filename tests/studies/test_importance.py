@@ -15,12 +15,11 @@ from sklearn.preprocessing import minmax_scale
 from sklearn.tree import DecisionTreeRegressor
 
 import featdsl
-from featdsl import builtin
+from featdsl.api import installed
 from featdsl.numerics import fitting
 from featdsl.numerics.correlation import PairSums
 from featdsl.numerics.permutation import shuffles
-from featdsl.plugin import Importance, ImportanceMethod, hookimpl
-from featdsl.plugin.registry import Registry
+from featdsl.plugin import Importance, ImportanceMethod
 from tests.helpers import failure, notes, real
 from tests.studies.cases import FOREST, each_task, load
 
@@ -131,7 +130,8 @@ def shuffled(x, column):
 @each_task
 def test_permutation_with_refits_equals_a_plain_loop(case):
     x, x_test, y, y_test = case.sides
-    scores = [case.linear().fit(shuffled(x, at), y).score(x_test, y_test) for at in [[], *range(6)]]
+    tables = [x, *(shuffled(x, at) for at in range(6))]
+    scores = [case.linear().fit(each, y).score(x_test, y_test) for each in tables]
     found = case.importance(
         f"split; importance permutation refit model={case.linear_name} repeats=1"
     )
@@ -139,10 +139,11 @@ def test_permutation_with_refits_equals_a_plain_loop(case):
 
 
 @each_task
-@pytest.mark.filterwarnings("ignore")
 def test_permutation_out_of_bag_equals_the_forests_own_score(case):
     forest = case.forest().set_params(n_estimators=25, oob_score=True).fit(case.x, case.y)
     baseline, expected = forest.oob_score_, []
+    if case.classifies:  # as it stands during `fit`, when scikit-learn computes this score
+        forest.n_classes_ = [forest.n_classes_]
     for at in range(6):
         y = case.y[:, np.newaxis]
         forest._set_oob_score_and_attributes(shuffled(case.x, at).astype(np.float32), y)
@@ -247,7 +248,7 @@ def test_copies_are_named_and_can_be_scored_as_one():
     data = pl.DataFrame({**copies, "other": other, "target": signal + other / 2})
     script = "split; importance permutation model=ridge"
     alone, together = (featdsl.run(script + end, data) for end in ("", " grouped=correlated"))
-    assert list(by_name(alone))[0] == "other"
+    assert next(iter(by_name(alone))) == "other"
     assert all(f"`{name}`" in notes(alone) for name in copies)
     assert list(by_name(together)) == [" + ".join(copies), "other"]
     assert "correlated" not in notes(together)
@@ -300,10 +301,7 @@ class Range(ImportanceMethod):
 
 
 def test_a_plugins_method_serves_importance_and_select():
-    registry = Registry()
-    registry.add("featdsl", "1", lambda: builtin)
-    hooks = {"featdsl_importance_methods": staticmethod(hookimpl(lambda: [Range]))}
-    registry.add("ranges", "1", lambda: type("Plugin", (), hooks))
+    registry = installed().plus(Range)
     data = pl.DataFrame({"a": [0, 2], "b": [0, 5], "c": [1, 1]})
     run = featdsl.run("importance range power=2; select range threshold=2", data, registry=registry)
     assert run.results[0].table["importance"].to_list() == [25, 4, 0]
