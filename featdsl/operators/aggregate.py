@@ -7,6 +7,7 @@ import polars as pl
 
 from featdsl.errors import listing, suggest
 from featdsl.formulas.to_text import quote
+from featdsl.operators.medians import medians_of
 from featdsl.plugin import (
     NUMBERS,
     Add,
@@ -20,7 +21,6 @@ from featdsl.plugin import (
     Extremes,
     FeatError,
     Formula,
-    GroupMedians,
     GroupMoments,
     Groups,
     Moments,
@@ -99,10 +99,7 @@ async def _looked_up(stat: str, x: Column, groups: Groups, low: float, high: flo
             means = means.clip(low, high)
             values, overall = pl.Series(np.where(count > 0, means[:-1], means[-1])), means[-1]
     elif stat == "median":
-        medians, (overall,) = await together[Any](
-            GroupMedians(x, [groups.position]), Quantiles(x, [0.5])
-        )
-        values = medians["median"]
+        values, (overall,) = await together[Any](medians_of(x, groups), Quantiles(x, [0.5]))
     elif stat == "std":
         moments, spread = await together[Any](GroupMoments(x, [groups.position]), Moments(x))
         values, overall = moments["variance"].sqrt(), spread.std

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta
@@ -18,15 +18,21 @@ from featdsl.plugin import (
     Edits,
     Extremes,
     FeatError,
+    Formula,
     GroupMoments,
     OneToOne,
     Quantiles,
     Replace,
+    Tally,
     TheTarget,
     bucket,
     if_else,
+    pick,
     together,
 )
+
+MOST_EXACT = 10_000_000  # values, each of which a tree may cut at
+_CANDIDATES = 10_000
 
 
 class Bin(OneToOne):
@@ -36,7 +42,8 @@ class Bin(OneToOne):
     so common that edges tie on it gets a bin of its own, where scikit-learn's KBinsDiscretizer
     merges it with the values above; there may then be fewer than `k`. `uniform` makes bins of
     equal width. `tree` cuts where a decision tree with `max_leaf_nodes=k` would to predict the
-    target, and holds every distinct value in memory. `edges=[...]` gives the cuts themselves.
+    target; past 10 million training values it chooses among 10,000 quantiles, so that its memory
+    is bounded. `edges=[...]` gives the cuts themselves.
     """
 
     name = "bin"
@@ -86,9 +93,14 @@ class Bin(OneToOne):
         ]
 
     async def _by_tree(self, x: Column) -> list[float]:
-        outcomes = await outcomes_of(await TheTarget())
-        await Extremes(x)  # refuses a column with no values
-        moments = await together(*[GroupMoments(outcome.y, [x]) for outcome in outcomes])
+        outcomes, (count, _), _ = await together[Any](
+            outcomes_of(await TheTarget()),
+            Tally(~x.is_missing()),
+            Extremes(x),  # refuses a column with no values
+        )
+        exact = count <= MOST_EXACT
+        key = x if exact else await _down_to_a_quantile(x)
+        moments = await together(*[GroupMoments(outcome.y, [key]) for outcome in outcomes])
         if moments[0].guessed:
             return []
         usable = (moments[0].levels.is_not_null() & (moments[0]["count"] > 0)).to_numpy()
@@ -97,8 +109,14 @@ class Bin(OneToOne):
         totals = np.stack([sums[0][:, 0], *[each[:, 1] for each in sums]])
         cuts = np.fromiter(_best_cuts(totals, self.k - 1), np.intp)
         middles = values[cuts - 1] / 2 + values[cuts] / 2
-        edges: list[float] = np.where(middles > values[cuts - 1], middles, values[cuts]).tolist()
+        between = exact & (middles > values[cuts - 1])
+        edges: list[float] = np.where(between, middles, values[cuts]).tolist()
         return edges
+
+
+async def _down_to_a_quantile(x: Formula) -> Formula:
+    knots = np.unique(await Quantiles(x, np.linspace(0, 1, _CANDIDATES + 1).tolist()))
+    return pick(bucket(x, knots[1:]), knots)
 
 
 def _best_cuts(totals: NDArray[np.float64], most: int) -> Iterator[int]:

@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from featdsl.formulas import Operand, spell
+from featdsl.operators.medians import medians_of
 from featdsl.operators.neighbours import filled_by_neighbours
 from featdsl.plugin import (
     LEVELS,
@@ -11,10 +12,10 @@ from featdsl.plugin import (
     Column,
     Columns,
     Count,
+    Counts,
     Edits,
     FeatError,
     Formula,
-    GroupMedians,
     GroupMoments,
     Kind,
     Level,
@@ -118,8 +119,10 @@ class Impute(OneToOne):
         return "missing" if x.type is Type.TEXT else False if x.type is Type.BOOL else 0
 
     async def _by_group(self, x: Column) -> Operand:
-        statistic = {"mean": GroupMoments, "median": GroupMedians, "mode": Mode}[self.method]
-        groups = await statistic(x, self.by)
+        if self.method == "median":
+            groups = await Counts(*self.by)
+            return groups.lookup(await medians_of(x, groups))
+        groups = await (GroupMoments if self.method == "mean" else Mode)(x, self.by)
         return groups.lookup(groups[self.method])
 
 

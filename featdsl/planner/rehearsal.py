@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import polars as pl
 
+from featdsl.engine.requests import Request
 from featdsl.engine.statistics import ANY_LEVEL, UNKNOWN
 from featdsl.engine.table import Query
 from featdsl.errors import FeatError, Span, located, raise_all
-from featdsl.formulas import Column, Input, Type
+from featdsl.formulas import Column, Input, Literal, Type
 from featdsl.planner.binding import Step
 from featdsl.planner.declarations import ModelStatement, Split
+from featdsl.planner.folds import time_column
 from featdsl.planner.models import check_model, check_study
 from featdsl.planner.roles import declared_roles, discover_roles
 from featdsl.planner.scope import PROVISIONAL, Roles, Scope
 from featdsl.planner.script import Script
 from featdsl.planner.walking import Walker
 from featdsl.plugin.operators import ColumnOperator
+from featdsl.plugin.questions import CrossFitting, Folds
 from featdsl.plugin.studies import Examine
+
+T = TypeVar("T")
 
 
 class NeedsData(Exception):
@@ -36,6 +41,15 @@ class Guesser(Walker):
     def perform(self, step: Step) -> None:
         self.guessed = False
         super().perform(step)
+
+    def ask(self, awaitable: Awaitable[T]) -> T:
+        try:
+            return super().ask(awaitable)
+        except (ArithmeticError, LookupError, ValueError) as error:
+            if not self.guessed:
+                raise
+            # A guess need not fit the other answers, such as in its number of rows.
+            raise FeatError("this cannot be worked out from guesses") from error
 
     def marks(self) -> list[str]:
         return [PROVISIONAL] if self.guessed else []
@@ -61,6 +75,12 @@ class Rehearsal(Guesser):
     def answer(self, queries: Sequence[Query]) -> list[Any]:
         self.guessed = True
         return [UNKNOWN] * len(queries)
+
+    def _respond(self, request: Request[Any]) -> Any:
+        if not isinstance(request, CrossFitting):
+            return super()._respond(request)
+        self.guessed = self.record.read_target = True  # there are no rows to deal
+        return Folds(Literal(0), request.cv, time_column(self.scope), self.scope.rows.training)
 
     def study(self, request: Examine) -> NoReturn:
         check_study(request, self.record.step, self.scope, self.script)
@@ -107,7 +127,8 @@ class Rehearsal(Guesser):
             numbered = {re.sub(r"\d+$", ANY_LEVEL, column.name) for column in self.record.added}
             self.scope.possible += numbered - self.scope.fields.keys()
         if self.guessed and self.record.read_target:
-            self.scope.possible += [f"{column.name}_{ANY_LEVEL}" for column in self.record.changed]
+            made = [*self.record.changed, *self.record.added]
+            self.scope.possible += [f"{column.name}_{ANY_LEVEL}" for column in made]
 
     def _allow_for(self, failed: Span) -> None:
         """Assume that a faulty statement did anything it might, so as to report its fault once."""

@@ -11,6 +11,9 @@ from polars.testing import assert_frame_equal
 
 import featdsl
 from featdsl.api import installed
+from featdsl.engine.streaming import StreamedTable
+from featdsl.io import parquet
+from featdsl.pipeline import opening
 from featdsl.planner.declarations import Declaration
 from featdsl.plugin import Operator
 
@@ -126,6 +129,7 @@ def test_takes_odd_names(example):
 
 
 @each_example
+@pytest.mark.filterwarnings("ignore:the saved pipeline holds training rows")
 def test_saving_and_loading_changes_nothing(example, tmp_path):
     pipeline = featdsl.run(example, table()).pipeline
     pipeline.save(tmp_path / "first.json")
@@ -140,6 +144,17 @@ def test_a_row_replays_alone_as_in_a_batch(example):
     pipeline, new = featdsl.run(example, table()).pipeline, table(seed=2, rows=12)
     alone = pl.concat([pipeline.transform(row) for row in new.iter_slices(1)])
     assert_same(alone, pipeline.transform(new))
+
+
+@each_example
+def test_fits_a_table_in_parts_as_it_does_a_whole_one(example, tmp_path, monkeypatch):
+    monkeypatch.setattr(opening, "KEPT_CELLS", 0)
+    monkeypatch.setattr(parquet, "PART_CELLS", 0)
+    data = table().sort("color")  # so that some parts lack a level, and one has none
+    data.write_parquet(tmp_path / "parts.parquet", row_group_size=11)
+    streamed = featdsl.run(example, tmp_path / "parts.parquet")
+    assert isinstance(streamed.training_rows.table, StreamedTable)
+    assert_frame_equal(streamed.train, featdsl.run(example, data).train, abs_tol=1e-6)
 
 
 @each_example

@@ -24,8 +24,8 @@ def test_date_parts_equal_pandas(own, zone):
         local = (local if own else local.dt.tz_localize("UTC")).dt.tz_convert(zone)
     special = {
         "week": local.dt.isocalendar().week,
-        "weekday": local.dt.weekday + 1,
-        "weekend": local.dt.weekday >= 5,
+        "weekday": local.dt.day_of_week + 1,
+        "weekend": local.dt.day_of_week >= 5,
     }
     for part in PARTS:
         expected = special[part] if part in special else getattr(local.dt, part)

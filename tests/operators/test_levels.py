@@ -13,9 +13,11 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.preprocessing import TargetEncoder
 
 import featdsl
+from featdsl.operators import medians
 from tests.helpers import failure, notes, real, train
 
 KEYS = ["Neighborhood", "Mas_Vnr_Type", "Year_Built"]  # text, text with gaps, many numbers
+feature_engine_looks_for_dates = pytest.mark.filterwarnings("ignore:Could not infer format")
 
 
 def houses(*names):
@@ -91,12 +93,29 @@ def test_rows_without_a_target_teach_nothing_and_are_encoded_as_in_replay():
     assert_allclose(run.train[::3, 0], without.pipeline.transform(data)[::3, 0])
 
 
+@feature_engine_looks_for_dates
 def test_weight_of_evidence_equals_feature_engine():
     data = churn()
     run = featdsl.run("target churn positive=yes; encode * with woe smooth=0", data)
     x = data.drop("churn").to_pandas()
     expected = WoEEncoder().fit_transform(x, (data["churn"] == "yes").to_pandas().astype(int))
     assert_allclose(run.pipeline.transform(data.drop("churn")), expected)
+
+
+def test_target_encoding_follows_other_steps_that_learn():
+    data = houses("Lot_Area", "Neighborhood", "Sale_Price")
+    script = "target Sale_Price; split; {} encode Neighborhood with target"
+    alone = featdsl.run(script.format(""), data).train
+    after = featdsl.run(script.format("scale *; " * 5), data).train
+    assert_array_equal(after["Neighborhood"], alone["Neighborhood"])
+
+
+def test_check_sees_past_target_encoding():
+    script = 'target Bldg_Type; encode Street with target as="rate"; scale rate_Duplex, '
+    data = houses("Street", "Bldg_Type", "Lot_Area")
+    featdsl.check(script + "Lot_Area", data)
+    with pytest.raises(featdsl.FeatError, match="`Lot_Arae`"):
+        featdsl.check(script + "Lot_Arae", data)
 
 
 def test_an_empty_cell_has_a_finite_weight_of_evidence():
@@ -126,6 +145,7 @@ def test_hashing_equals_scikit_learn():
     assert_array_equal(train("encode c with hash k=37", c=[*titles, None]), [*expected, [0] * 37])
 
 
+@feature_engine_looks_for_dates
 @pytest.mark.parametrize(
     ("options", "settings"),
     [("", {"tol": 0.01}), ("min_share=0.04 top=6", {"tol": 0.04, "max_n_categories": 6})],
@@ -151,6 +171,24 @@ def test_aggregates_equal_pandas(keys):
     for stat in stats:
         expected = groups["Lot_Area"].transform(stat, **({"ddof": 0} if stat == "std" else {}))
         assert_allclose(output[f"Lot_Area_{stat}_by_{'_'.join(keys)}"], expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("cells", [1, 2**19])
+def test_the_medians_of_many_rows_are_found_without_gathering_them(cells, monkeypatch):
+    monkeypatch.setattr(medians, "MOST_GATHERED", 0)
+    monkeypatch.setattr(medians, "_CELLS", cells)
+    random = np.random.default_rng(0)
+    groups = [
+        *(random.lognormal(0, 3, size) - 1 for size in (1, 2, 3, 500, 501)),
+        random.integers(0, 3, 100) * 1.0,
+        1e15 + random.integers(0, 99, 100),
+        np.array([-1.7e308, 1, 2, 1.7e308]),
+        np.array([0, 5e-324, 1e-323]),
+    ]
+    x, g = np.concatenate(groups), np.repeat(range(len(groups)), [*map(len, groups)])
+    output = train("aggregate x by=g stats=median", x=[*x, None], g=[*g, None])
+    expected = np.array([np.median(each) for each in groups])
+    assert_array_equal(output["x_median_by_g"], [*expected[g], np.median(x)])
 
 
 def test_an_unseen_or_empty_group_gets_the_overall_statistic():

@@ -18,6 +18,7 @@ from sklearn.preprocessing import (
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import featdsl
+from featdsl.operators import bins
 from tests.helpers import failure, notes, real, train, wine
 
 METHODS = ["log", "log1p", "sqrt", "boxcox", "yeojohnson", "quantile"]
@@ -155,6 +156,14 @@ def test_tree_bins_are_the_leaves_of_a_tree(target, tree):
     fitted = tree(max_leaf_nodes=6).fit(data[:, :1].to_numpy(), data[target].to_numpy()).tree_
     edges = np.sort(fitted.threshold[fitted.feature == 0])
     assert_array_equal(output["Lot_Area"], np.searchsorted(edges, data["Lot_Area"]))
+
+
+def test_tree_bins_of_many_rows_are_cut_at_quantiles(monkeypatch):
+    monkeypatch.setattr(bins, "MOST_EXACT", 0)
+    monkeypatch.setattr(bins, "_CANDIDATES", 8)
+    x = np.arange(129)
+    output = train("bin x with tree k=3", x=x, target=(x > 29) * 0.5 + (x > 81))
+    assert_array_equal(output["x"], np.digitize(x, [32, 80]))
 
 
 @pytest.mark.parametrize(
