@@ -8,6 +8,7 @@ import polars as pl
 
 from featdsl.errors import counted
 from featdsl.planner.results import Result
+from featdsl.report.text import alike, cell
 
 _FORMS = {
     "importance": {"feature", "importance"},
@@ -17,6 +18,7 @@ _FORMS = {
     "profile": {"column", "missing"},
 }
 _MOST_ROWS, _MOST_COLUMNS = 100, 12
+_ON_ONE_SCALE = {"importance", "score", "impurity", "train_score", "cv_score", "test_score"}
 
 
 def has_form(result: Result, kind: str) -> bool:
@@ -40,6 +42,16 @@ class Excerpt:
     frame: pl.DataFrame
     omission: str
     marked: int | None
+
+    @property
+    def texts(self) -> dict[str, list[str]]:
+        """Each column as it is shown. Values that are there to be compared share their decimals."""
+        return {
+            x.name: alike(x)
+            if x.name in _ON_ONE_SCALE and x.dtype.is_float()
+            else [*map(cell, x.to_list())]
+            for x in self.frame
+        }
 
 
 def excerpt(result: Result, most: int = _MOST_ROWS) -> Excerpt:

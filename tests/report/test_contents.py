@@ -21,6 +21,7 @@ from featdsl.report.columns import Gap, comparisons, gaps, origins
 from featdsl.report.document import report_html
 from featdsl.report.statements import accounts
 from featdsl.report.statistics import Commonest, Histogram, Missing
+from featdsl.report.tables import excerpt
 from tests.report.runs import wide_run
 from tests.scaling import parts
 
@@ -169,6 +170,15 @@ def test_a_wide_table_shows_its_most_important_part_and_says_so():
     ):
         assert omission in words(page)
     assert len(page) < 1e6
+
+
+def test_scores_in_a_table_share_their_decimals():
+    table = pl.DataFrame({"alpha": [1e-7, 0.5], "score": [1.0, 0.25], "on": ["test", None]})
+    assert excerpt(featdsl.Result(1, "any", table)).texts == {
+        "alpha": ["1e−07", "0.5"],
+        "score": ["1.000", "0.250"],
+        "on": ["test", "·"],
+    }
 
 
 def test_a_million_rows_make_a_small_file(tmp_path):

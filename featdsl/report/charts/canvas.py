@@ -29,7 +29,7 @@ BAR = "#7fa1ee"  # light enough for an error bar to show on it
 
 WIDTH = 440  # all lengths are in points
 ROW = 22
-_CELL, _LONGEST_LABEL = 6.7, 26
+_CELL, _LONGEST_LABEL = 6.7, 28
 # matplotlib's own font has no Japanese, Korean or Chinese. These come with common systems.
 _EAST_ASIAN = (
     *("Noto Sans CJK JP", "Noto Sans JP", "Noto Sans KR", "Hiragino Sans", "Apple SD Gothic Neo"),
