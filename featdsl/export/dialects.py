@@ -32,11 +32,12 @@ _RENAME = "`rename` it in the script, or in the data, and fit again"
 class Database:
     dialect: str
     title: str
-    finite: str  # a float `{0}`, or NULL for NaN and infinity
+    finite: str  # a number `{0}`, or NULL for NaN and infinity
     failure: str  # a condition that raises the message `{0}`
     most_columns: float = math.inf
     longest_name: float = math.inf  # in bytes
     folds_case: bool = True
+    exact_collation: str = '"C"'
 
     def name(self, name: str) -> str:
         if not name or "\0" in name:
@@ -115,7 +116,7 @@ class Database:
         return Dialect.get_or_raise(self.dialect).generate(node, copy=False)
 
 
-_BELOW_INFINITY = "CASE WHEN ABS({0}) < 'Infinity'::float8 THEN {0} END"  # NaN sorts above it
+_BELOW_INFINITY = "CASE WHEN ABS({0}::float8) < 'Infinity' THEN {0} END"  # NaN sorts above it
 
 DATABASES = {
     each.dialect: each
@@ -137,6 +138,7 @@ DATABASES = {
             "NULLIF(NULLIF({0}, 9e999), -9e999)",  # it has no NaN
             "JSON_EXTRACT('[]', {0})",
             most_columns=2000,
+            exact_collation="BINARY",
         ),
     )
 }

@@ -61,18 +61,33 @@ class Expressions(Writer):
 
     def _input(self, node: Input) -> Term:
         x = self.column(node)
+        if self.dialect == "sqlite":
+            x = self._typed(x, node)
+        # A table may hold as floats what were whole numbers in training.
+        if node.type in (Type.FLOAT, Type.INT):
+            x = self.database.finite.format(x)
         if node.type in (Type.FLOAT, Type.TEXT):
             x = self.database.cast(x, node.type)
-        if node.type is Type.FLOAT:
-            x = self.database.finite.format(x)
-        elif self.dialect == "sqlite" and node.type is Type.DATE:
-            x = f"DATE({x})"
-        elif self.dialect == "sqlite" and node.type is Type.DATETIME:
+        if node.type is Type.TEXT:  # or a column's own collation could make `a` equal `A`
+            x = f"({x} COLLATE {self.database.exact_collation})"
+        return Term(x, node.type, node.zone, height=int(x[0] != MARK))
+
+    def _typed(self, x: str, node: Input) -> str:
+        """A value of SQLite's, where any column may hold anything, as it was in training."""
+        if node.type in (Type.BOOL, Type.INT, Type.FLOAT):
+            # A cast alone would make 0 of any text, even of the blank that a CSV import leaves.
+            cause = self.literal(f"`{node.name}` must hold numbers, not ")
+            number, failure = (
+                f"CAST({x} AS NUMERIC)",
+                self.database.failure.format(f"{cause} || {x}"),
+            )
+            return f"CASE WHEN {number} = {x} THEN {number} WHEN {x} <> '' THEN {failure} END"
+        if node.type is Type.DATETIME:
             # Its own functions round to milliseconds, so the fraction goes around them.
             seconds = f"DATETIME(SUBSTR({x}, 1, 19) || LTRIM(SUBSTR({x}, 20), '.0123456789'))"
             fraction = f"PRINTF('%.9f', CAST('0' || SUBSTR({x}, 20) AS REAL))"
-            x = self._store(f"{seconds} || SUBSTR({fraction}, 2, 7)")
-        return Term(x, node.type, node.zone, height=int(x[0] != MARK))
+            return self._store(f"{seconds} || SUBSTR({fraction}, 2, 7)")
+        return f"DATE({x})" if node.type is Type.DATE else x
 
     def _constant(self, value: Any, type: Type, zone: str | None) -> Term:
         code = self.database.cast("NULL", type, zone) if value is None else self.literal(value)

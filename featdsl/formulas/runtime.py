@@ -7,7 +7,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from datetime import date, datetime, timedelta, timezone
-from math import acos, asin, atan, cos, exp, expm1, isfinite, log, log1p, log10, nan, sin, sqrt, tan
+from math import acos, asin, atan, cos, exp, isfinite, log, nan, sin, sinh, sqrt, tan
 from math import pow as float_power
 from zoneinfo import ZoneInfo
 
@@ -36,6 +36,12 @@ def power(base: float, exponent: float) -> float:
         return float_power(base, exponent)
     except (OverflowError, ValueError):
         return nan
+
+
+def log10(x: float) -> float:
+    quotient = log(x) / log(10)
+    whole = round(quotient, 0)
+    return whole if power(10, whole) == x else quotient
 
 
 def round_to(x: float, digits: float) -> float:

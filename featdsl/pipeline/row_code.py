@@ -13,6 +13,7 @@ from featdsl.engine.rows import EVERY_ROW
 from featdsl.formulas import Column, Formula, Input, Literal, Type
 from featdsl.formulas.forms import Term
 from featdsl.formulas.graph import untouched, walk
+from featdsl.formulas.naming import owners
 from featdsl.formulas.nodes import Call
 from featdsl.formulas.signatures import Slot
 from featdsl.formulas.to_python import Statements, collection
@@ -57,6 +58,7 @@ class RowCode(Statements):
         roots += [each.formula for each in outputs if each.name not in self._indicators]
         roots += {each.of.key: each.of for each in self._indicators.values()}.values()
         super().__init__(roots)
+        self._owners = owners(walk(self._program.formulas))  # the roots go around indicators
         self._inexact = _as_given(roots)
         self._variables: dict[str, str] = {}
 
@@ -93,7 +95,7 @@ class RowCode(Statements):
             [
                 *(f"{name} = {code}" for name, code in constants.items()),
                 f"\n\ndef {FUNCTION}(row):",
-                '    """The features of one row, as a dict; None for a row that the pipeline drops."""',
+                '    """The features of one row, as a dict; None if the pipeline drops it."""',
                 *_indented([*self.lines, "return out"]),
                 "",
             ]

@@ -21,7 +21,7 @@ from featdsl.formulas.runtime import (
     read_number,
     to_text,
 )
-from featdsl.names import match_name
+from featdsl.names import match_names
 
 ISO_8601 = re.compile(
     r"(?P<year>[0-9]{4})-(?P<month>[0-9]{1,2})-(?P<day>[0-9]{1,2})"
@@ -33,14 +33,13 @@ ISO_8601 = re.compile(
 @lru_cache(maxsize=256)
 def keys_for(names: tuple[str, ...], keys: tuple[Any, ...]) -> tuple[str | None, ...]:
     """The row's key for each input: its very name, or else a spare key that is like it."""
-    present = {key for key in keys if isinstance(key, str)}
-    spare = present.difference(names)
-    return tuple(name if name in present else match_name(name, spare) for name in names)
+    found = match_names(names, [key for key in keys if isinstance(key, str)])
+    return tuple(found[name] for name in names)
 
 
 def renamed(row: Any, needed: tuple[str, ...], optional: tuple[str, ...] = ()) -> dict[str, Any]:
     """A row whose keys are just the names of the inputs."""
-    if not hasattr(row, "keys") or isinstance(row, type):
+    if not hasattr(row, "keys"):
         raise FeatError(f"a {type(row).__name__} is not a row", "pass a dict") from None
     names = needed + optional
     pairs = zip(names, keys_for(names, tuple(row.keys())), strict=True)

@@ -11,7 +11,19 @@ import polars as pl
 import featdsl
 from tests.export.places import ID, numbered
 
-NAMES = ["it's", 'say "x"', "two\nlines", "select", "価格", "a.b", "{0}", "100%s", "back\\", "t", "?"]
+NAMES = [
+    "it's",
+    'say "x"',
+    "two\nlines",
+    "select",
+    "価格",
+    "a.b",
+    "{0}",
+    "100%s",
+    "back\\",
+    "t",
+    "?",
+]
 NAMES += ["step_1", "out", "'); --"]
 LEVELS = ["red", "O'Brien", 'a "b"', "new\nline", "", " pad ", "\\", "é", "色", "NULL", "%s", "{}"]
 
@@ -117,14 +129,15 @@ def _written(template, frame, chance, depth=2):
     return re.sub("|".join(["NEW", *FORMULAS, *KINDS]), filled, template)
 
 
-def case(seed, extra=6):
-    """A pipeline, and rows to try it on. Seeds take the statements in turn, and add others."""
+def case(seed, extra=5):
+    """A pipeline, and rows to try it on. Seeds take two statements in turn, and add others."""
     chance = random.Random(seed)
     names = chance.sample(NAMES, len(NAMES))
     training = table(chance, names, 80, unseen=False)
     labelled = training.with_columns(target=pl.Series(chance.choices([0, 1], k=training.height)))
     script, frame = f"id {ID}; target target", labelled
-    for template in [STATEMENTS[seed % len(STATEMENTS)], *chance.choices(STATEMENTS, k=extra)]:
+    turn = [STATEMENTS[at % len(STATEMENTS)] for at in (2 * seed, 2 * seed + 1)]
+    for template in [*turn, *chance.choices(STATEMENTS, k=extra)]:
         with suppress(IndexError, featdsl.FeatError):  # the statement does not fit this table
             longer = f"{script}\n{_written(template, frame, chance)}"
             run = featdsl.run(longer, labelled)

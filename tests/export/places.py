@@ -4,6 +4,7 @@ import math
 import sqlite3
 from contextlib import closing
 from datetime import UTC, date, datetime
+from decimal import Decimal
 
 import duckdb
 import polars as pl
@@ -57,13 +58,15 @@ class DuckDB(Database):
     dialect, refusal = "duckdb", duckdb.InvalidInputException
 
     def __init__(self):
-        self.connection = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+        self.connection = duckdb.connect(
+            config={"threads": 1, "autoinstall_known_extensions": False}
+        )
         self.connection.execute("SET TimeZone = 'Pacific/Chatham'")  # which must not matter
 
     def select(self, query, table, name):
         self.connection.register("given", table.to_arrow())
         self.connection.execute(f"CREATE OR REPLACE TABLE {name} AS FROM given")
-        result = self.connection.execute(query).to_arrow_table()
+        result = self.connection.sql(query).to_arrow_table()
         return result.column_names, zip(*result.to_pydict().values(), strict=True)
 
 
@@ -82,7 +85,7 @@ class SQLite(Database):
 def as_in_sqlite(value):
     if isinstance(value, datetime) and value.tzinfo:
         value = value.astimezone(UTC).replace(tzinfo=None)
-    return str(value) if isinstance(value, date) else value
+    return str(value) if isinstance(value, date | Decimal) else value
 
 
 class PostgreSQL(Database):

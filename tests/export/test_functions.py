@@ -117,3 +117,11 @@ def test_no_function_is_left_out():
     tried = {id(node.signature.function) for node in nodes if isinstance(node, Call)}
     untried = {name for name, each in FUNCTIONS.items() if not tried.issuperset(map(id, each))}
     assert untried == {"position", "pick", "bucket", "same", "training"}  # only operators use these
+
+
+def test_a_value_on_a_learned_edge_stays_in_its_bin(place):
+    """With a bin for each training value, a difference in the last bit would move many."""
+    formulas = [*(f"{name}(a)" for name in ("log1p", "expm1", "log10")), "a ** 3", "a ** 0.5"]
+    script = "".join(f"derive f{at} = {formula}\n" for at, formula in enumerate(formulas))
+    table = numbered(pl.DataFrame({"a": [at / 67 for at in range(1, 130)]}))
+    assert_as_batch(place, featdsl.run(f"{script}bin f* k=128", table).pipeline, table)

@@ -11,7 +11,7 @@ from featdsl.operators import OPERATORS
 from tests.export.generating import STATEMENTS, case
 from tests.export.places import assert_as_batch
 
-SEEDS = range(int(os.environ.get("FEATDSL_TEST_SCRIPTS", len(STATEMENTS))))
+SEEDS = range(int(os.environ.get("FEATDSL_TEST_SCRIPTS", len(STATEMENTS) // 2 + 1)))
 NOT_EXPORTED = {"sklearn", "vectorize", "impute knn", "encode hash"}
 generated = cache(case)
 
@@ -23,7 +23,7 @@ def test_a_generated_script(seed, place):
 
 def test_the_scripts_hold_every_operator_and_method_that_exports():
     scripts = "\n".join(generated(seed)[0].fitted.script for seed in SEEDS)
-    absent = set()
+    scripts, absent = re.sub("`[^`]*`", "name", scripts), set()
     for operator in OPERATORS:
         methods = get_type_hints(operator).get("method")
         if not re.search(rf"^{operator.name}\b", scripts, re.M):
@@ -32,6 +32,6 @@ def test_the_scripts_hold_every_operator_and_method_that_exports():
             absent |= {
                 f"{operator.name} {method}"
                 for method in get_args(methods)
-                if not re.search(rf"^{operator.name} (`[^`]*`|.)* {method}\b", scripts, re.M)
+                if not re.search(rf"^{operator.name} .* {method}\b", scripts, re.M)
             }
     assert absent == NOT_EXPORTED

@@ -1,4 +1,4 @@
-"""Arithmetic and the functions of numbers.
+"""Arithmetic and rounding.
 
 Where there is no answer, a row form gives NaN. A SQL form must not ask: PostgreSQL would raise.
 """
@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from featdsl.formulas.forms import Form, Python, Sql, SqlForm, Term, by_dialect
+from featdsl.formulas.forms import Form, Python, Sql, SqlForm, Term
 from featdsl.formulas.signatures import Function, define
 from featdsl.formulas.types import Type
 
@@ -19,7 +19,6 @@ INT, FLOAT = Type.INT, Type.FLOAT
 _Binary = Callable[[pl.Expr, pl.Expr], pl.Expr]
 
 _ALL_WHOLE = 2**52  # from here up, floats have no fractions
-_EXP_LEAST, _EXP_MOST = -745, 709.782712893384  # beyond these, `exp` is 0 or infinite
 
 
 def _exactly(operation: _Binary, dtype: type[pl.DataType]) -> _Binary:
@@ -40,7 +39,7 @@ def _sum(name: str, polars: _Binary) -> tuple[Function, Function]:
     row = f"{{0}} {name} {{1}}"
     return (
         Function(name, (INT, INT), FLOAT, _exactly(polars, pl.Float64), f"float({row})", in_sql),
-        _of_floats(name, polars, row, f"({row})", 2, partial=True, spreads=True),
+        of_floats(name, polars, row, f"({row})", 2, partial=True, spreads=True),
     )
 
 
@@ -79,20 +78,6 @@ def _as_int64(sql: Sql, code: str) -> str:
     return f"CASE WHEN {whole} BETWEEN {-(2**63)} AND {2**63 - 1} THEN CAST({whole} AS BIGINT) END"
 
 
-def _power_sql(sql: Sql, a: Term, b: Term) -> str:
-    if sql.dialect != "postgres" or b.constant in (1, 2, 3):
-        return f"POWER({a}, {b})"
-    size = sql.share(f"({b} * LN(NULLIF(ABS({a}), 0)))")
-    base = (
-        f"CASE WHEN ({a} > 0 OR {b} = FLOOR({b})) AND {size} BETWEEN {_EXP_LEAST} AND {_EXP_MOST}"
-    )
-    return (
-        f"CASE WHEN {a} = 0 THEN CASE WHEN {b} = 0 THEN 1 WHEN {b} > 0 THEN 0 END"
-        f" WHEN {size} < {_EXP_LEAST} AND ({a} > 0 OR {b} = FLOOR({b})) THEN 0"
-        f" ELSE POWER({base} THEN {a} END, {b}) END"
-    )
-
-
 def _nearest_sql(sql: Sql, x: Term | str) -> str:
     """Halves go to the even neighbour, as they do in a sum that has no room for a fraction."""
     if sql.dialect == "postgres":
@@ -127,35 +112,7 @@ def _round_sql(sql: Sql, x: Term, digits: Term) -> str:
     return f"CASE WHEN {digits} < 0 THEN {tens} WHEN {digits} >= 0 THEN {fraction} END"
 
 
-def _log10(x: pl.Expr) -> pl.Expr:
-    # Polars and SQLite divide two logarithms, which leaves 1000 just short of 3.
-    whole = x.log10().round()
-    return pl.when(pl.lit(10.0).pow(whole) == x).then(whole).otherwise(x.log10())
-
-
-def _log10_sqlite(sql: Sql, x: Term) -> str:
-    whole = f"ROUND(LOG10({x}))"
-    return f"CASE WHEN POWER(10, {whole}) = {x} THEN {whole} ELSE LOG10({x}) END"
-
-
-# The quotient makes up for what `1 + x` loses of a small x.
-_LOG1P = (
-    "CASE WHEN 1 + {0} = 1 THEN {0}"
-    " ELSE LN(CASE WHEN {0} > -1 THEN 1 + {0} END) * ({0} / NULLIF(1 + {0} - 1, 0)) END"
-)
-_EXP = (
-    f"CASE WHEN {{0}} < {_EXP_LEAST} THEN 0.0"
-    f" ELSE EXP(CASE WHEN {{0}} BETWEEN {_EXP_LEAST} AND {_EXP_MOST} THEN {{0}} END) END"
-)
-_EXPM1 = f"CASE WHEN ABS({{0}}) < 1 THEN 2 * SINH({{0}} / 2) * EXP({{0}} / 2) ELSE {_EXP} - 1 END"
-
-
-def _expm1(x: pl.Expr) -> pl.Expr:
-    # Polars has none, and `exp(x) - 1` loses the digits of a small x.
-    return pl.when(x.abs() < 1).then(2 * (x * 0.5).sinh() * (x * 0.5).exp()).otherwise(x.exp() - 1)
-
-
-def _of_floats(
+def of_floats(
     name: str,
     polars: Callable[..., pl.Expr],
     row: Form,
@@ -166,31 +123,11 @@ def _of_floats(
     return Function(name, (FLOAT,) * arity, FLOAT, polars, row, sql, **traits)
 
 
-def _within(
-    name: str, polars: Callable[..., pl.Expr], domain: str, sql: SqlForm | None = None
-) -> Function:
-    """A function that has answers only in a domain, which reads alike in Python and SQL."""
-    keyword = "LN" if name == "log" else name.upper()
-    usual = f"{keyword}(CASE WHEN {domain.replace('abs', 'ABS')} THEN {{0}} END)"
-    forms = by_dialect(usual, **sql) if isinstance(sql, dict) else sql or usual
-    row = f"{name}({{0}}) if {domain} else nan"
-    return _of_floats(name, polars, row, forms, partial=True, spreads=True)
-
-
-def _circular(name: str, polars: Callable[..., pl.Expr]) -> Function:
-    return _of_floats(name, polars, f"{name}({{0}})", f"{name.upper()}({{0}})")
-
-
-def _exponential(name: str, polars: Callable[..., pl.Expr], sql: str) -> Function:
-    row = f"{name}({{0}}) if {{0}} <= {_EXP_MOST} else nan"
-    return _of_floats(name, polars, row, sql, partial=True)
-
-
 define(
     *_sum("+", operator.add),
     *_sum("-", operator.sub),
-    _of_floats("*", operator.mul, "{0} * {1}", "({0} * {1})", 2, partial=True, spreads=True),
-    _of_floats("/", divide, _dividing("{0} / {1}"), "({0} / NULLIF({1}, 0))", 2, partial=True),
+    of_floats("*", operator.mul, "{0} * {1}", "({0} * {1})", 2, partial=True, spreads=True),
+    of_floats("/", divide, _dividing("{0} / {1}"), "({0} / NULLIF({1}, 0))", 2, partial=True),
     Function(
         "//",
         (INT, INT),
@@ -200,7 +137,7 @@ define(
         _quotient_sql,
         partial=True,
     ),
-    _of_floats(
+    of_floats(
         "//",
         lambda a, b: divide(a, b).floor(),
         _dividing("{0} / {1} // 1.0"),
@@ -217,7 +154,7 @@ define(
         _remainder_sql,
         partial=True,
     ),
-    _of_floats(
+    of_floats(
         "%",
         lambda a, b: a - b * divide(a, b).floor(),
         _dividing("{0} - {1} * ({0} / {1} // 1.0)"),
@@ -225,23 +162,10 @@ define(
         2,
         partial=True,
     ),
-    _of_floats("**", operator.pow, "power({0}, {1})", _power_sql, 2, partial=True),
-    _of_floats("negative", operator.neg, "-{0}", "(- {0})", spreads=True),
-    _of_floats("abs", pl.Expr.abs, "abs({0})", "ABS({0})", spreads=True),
-    _of_floats("floor", pl.Expr.floor, "{0} // 1.0", "FLOOR({0})", spreads=True),
-    _of_floats("ceil", pl.Expr.ceil, "-(-{0} // 1.0)", "CEIL({0})", spreads=True),
-    _of_floats("round", pl.Expr.round, "round({0}, 0)", _nearest_sql, spreads=True),
-    _of_floats("round", _round, "round_to({0}, {1})", _round_sql, 2, partial=True),
-    _within("sqrt", pl.Expr.sqrt, "{0} >= 0"),
-    _within("log", pl.Expr.log, "{0} > 0"),
-    _within("log10", _log10, "{0} > 0", {"sqlite": _log10_sqlite}),
-    _within("log1p", pl.Expr.log1p, "{0} > -1", _LOG1P),
-    _exponential("exp", pl.Expr.exp, _EXP),
-    _exponential("expm1", _expm1, _EXPM1),
-    _circular("sin", pl.Expr.sin),
-    _circular("cos", pl.Expr.cos),
-    _circular("tan", pl.Expr.tan),
-    _within("asin", pl.Expr.arcsin, "abs({0}) <= 1"),
-    _within("acos", pl.Expr.arccos, "abs({0}) <= 1"),
-    _circular("atan", pl.Expr.arctan),
+    of_floats("negative", operator.neg, "-{0}", "(- {0})", spreads=True),
+    of_floats("abs", pl.Expr.abs, "abs({0})", "ABS({0})", spreads=True),
+    of_floats("floor", pl.Expr.floor, "{0} // 1.0", "FLOOR({0})", spreads=True),
+    of_floats("ceil", pl.Expr.ceil, "-(-{0} // 1.0)", "CEIL({0})", spreads=True),
+    of_floats("round", pl.Expr.round, "round({0}, 0)", _nearest_sql, spreads=True),
+    of_floats("round", _round, "round_to({0}, {1})", _round_sql, 2, partial=True),
 )

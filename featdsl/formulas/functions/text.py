@@ -42,7 +42,7 @@ _FLOAT_AS_TEXT = by_dialect(
 def _number_sql(sql: Sql, x: Term) -> str:
     text, pattern = sql.share(trim_sql(sql, x)), sql.literal(f"^{NUMBER.pattern}$")
     if sql.dialect == "sqlite":  # text equals a number only if all of it reads as that number
-        return f"CASE WHEN CAST({text} AS REAL) = {text} THEN CAST({text} AS REAL) END"
+        return f"CASE WHEN CAST({text} AS NUMERIC) = {text} THEN CAST({text} AS REAL) END"
     valid = f"CASE WHEN {text} ~ {pattern} THEN {text} END"
     if sql.dialect == "duckdb":
         return f"CAST({valid} AS DOUBLE PRECISION)"
