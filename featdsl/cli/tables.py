@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -19,28 +19,37 @@ _NEAR, _LONGEST_BAR = 5, 20
 
 def cell(value: Any) -> Text:
     if value is None:
-        return Text("·", "dim")
+        return Text("null", "dim")
     if isinstance(value, list):
         return literal(", ".join(map(str, value)))
     return literal(f"{value:.6g}" if isinstance(value, float) else str(value).replace("\n", r"\n"))
 
 
+def _shorten(text: Text, width: int) -> None:
+    """With plain dots, which unlike Rich's ellipsis every console can print."""
+    if text.cell_len > width:
+        text.truncate(width - 3, overflow="crop")
+        text.append("...")
+
+
 def _table(frame: pl.DataFrame, marked: bool = False) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, caption_justify="left")
     if marked:
-        table.add_column(no_wrap=True)
+        table.add_column(no_wrap=True, overflow="crop")
     for name, dtype in frame.schema.items():
-        table.add_column(cell(name), justify="right" if dtype.is_numeric() else "left")
+        side: JustifyMethod = "right" if dtype.is_numeric() else "left"
+        table.add_column(cell(name), justify=side, overflow="fold")
     return table
 
 
 def result_table(result: Result, console: Console) -> Table:
     """Importance gets bars, and the row that a search or a pruning path chose gets a mark."""
     frame, chosen = result.table, result.details.get("chosen")
+    frame = frame.drop(each.name for each in frame if _is_idle(each))
     table, shown = _table(frame, marked=chosen is not None), _rows_to_show(frame.height, chosen)
     rows = [[cell(value) for value in frame.row(at)] for at in shown]
     if result.kind == "importance":
-        table.add_column(no_wrap=True)
+        table.add_column(no_wrap=True, overflow="crop")
         for row, bar in zip(
             rows, _bars(frame["importance"][shown].to_list(), console), strict=True
         ):
@@ -48,13 +57,18 @@ def result_table(result: Result, console: Console) -> Table:
     if chosen is not None:
         for at, row in zip(shown, rows, strict=True):
             if at != chosen:  # a curve lists every feature in every row
-                row[-1].truncate(max(_WIDEST_CELL, console.width - 28), overflow="ellipsis")
+                _shorten(row[-1], max(_WIDEST_CELL, console.width - 28))
             row.insert(0, Text(">" if at == chosen else ""))
     for at, row in zip(shown, rows, strict=True):
         table.add_row(*row, style="bold green" if at == chosen else None)
     if hidden := frame.height - len(shown):
         table.caption = f"and {hidden:,} more; --json has them all"
     return table
+
+
+def _is_idle(column: pl.Series) -> bool:
+    """A spread with no folds behind it, or a test score with no test rows."""
+    return column.name in ("std", "test_score") and column.null_count() == len(column)
 
 
 def _rows_to_show(count: int, chosen: int | None) -> list[int]:
@@ -80,7 +94,7 @@ def first_rows(frame: pl.DataFrame, console: Console) -> Table:
     for column in frame.head(FIRST_ROWS).iter_columns():
         cells = [cell(value) for value in column.to_list()]
         for each in cells:
-            each.truncate(_WIDEST_CELL, overflow="ellipsis")
+            _shorten(each, _WIDEST_CELL)
         room -= 3 + max(each.cell_len for each in [cell(column.name), *cells])
         if room < 0 and columns:
             break

@@ -2,7 +2,9 @@ import io
 
 from rich.console import Console
 
+import featdsl
 from featdsl.cli.tables import result_table
+from tests.helpers import wine
 from tests.studies.cases import load
 
 
@@ -26,6 +28,13 @@ def test_the_chosen_row_is_marked_however_far_down():
     assert result.details["chosen"] > 100
     (marked,) = [line for line in printed(result) if line.strip().startswith(">")]
     assert marked.split()[1] == f"{result.table['alpha'][result.details['chosen']]:.6g}"
+
+
+def test_a_long_row_is_shortened_unless_it_is_the_chosen_one():
+    result = featdsl.run("scale *; select sbs k=11 model=logreg", wine()).results[0]
+    lines = printed(result, "ascii")
+    assert [line.rstrip(" |").endswith("...") for line in lines[2:5]] == [True, True, False]
+    assert all(name in "".join(lines[4:]) for name in result.table["features"][-1])
 
 
 def test_long_work_shows_its_progress():
