@@ -18,7 +18,17 @@ if TYPE_CHECKING:
     from featdsl.planner.results import Outcome, Run
     from featdsl.plugin.registry import Registry
 
-out, err = Console(highlight=False), Console(highlight=False, stderr=True)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that has had enough, such as `head`, must not stop the files being written."""
+        from featdsl.io.writing import discard
+
+        self.quiet = True
+        discard(self.file)
+
+
+out, err = _Console(highlight=False), _Console(highlight=False, stderr=True)
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

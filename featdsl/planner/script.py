@@ -31,6 +31,13 @@ class Script:
         for step in self.steps:
             self._by_operator.setdefault(step.operator, []).append(step)
         self.errors += self._conflicts()
+        self.reading = Reading()
+        try:
+            if step := self.first(Read):
+                with located(step.span):
+                    self.reading = Read(**step.bound.arguments).reading()
+        except FeatError as error:
+            self.errors.append(error)
 
     def all(self, operator: type[Operator]) -> Sequence[Step]:
         return self._by_operator.get(operator, [])
@@ -43,13 +50,6 @@ class Script:
         """The target that the script or its caller names."""
         step = self.first(TargetStatement)
         return (step.get("method") or step.get("name_") if step else None) or self.given_target
-
-    @property
-    def reading(self) -> Reading:
-        if (step := self.first(Read)) is None:
-            return Reading()
-        with located(step.span):
-            return Read(**step.bound.arguments).reading()
 
     @property
     def has_test_rows(self) -> bool:

@@ -126,5 +126,7 @@ def _describe_one(annotation: Any) -> str:
         return f"a list of {len(args)}: {', then '.join(dict.fromkeys(map(describe, args)))}"
     if origin in (list, tuple):
         return "a list"
+    if origin is dict and choices(args[1]):
+        return f"a {{key: value}} map, each value {describe(args[1])}"
     special = {Formula: "a formula in (brackets)", Invocation: "a name or a call"}
     return "a {key: value} map" if origin is dict else (_PLAIN | special).get(annotation, "a value")
