@@ -43,6 +43,14 @@ class Record:
     selected: bool = False
 
 
+def check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise FeatError(
+            f"this makes at least {columns:,} columns; the limit is {MOST_COLUMNS:,}",
+            "expand fewer columns, or `pool` their rare levels first",
+        )
+
+
 class Editor:
     def __init__(self, scope: Scope, record: Record) -> None:
         self.scope, self.record = scope, record
@@ -61,11 +69,7 @@ class Editor:
             guarded = [column for column in made if column is not None]
             for check in [edit for edit in edits if isinstance(edit, Check)]:
                 self._check(check, guarded)
-        if len(self.scope.fields) > MOST_COLUMNS:
-            raise FeatError(
-                f"this makes {len(self.scope.fields):,} columns; the limit is {MOST_COLUMNS:,}",
-                "expand fewer columns, or `pool` their rare levels first",
-            )
+        check_width(len(self.scope.fields))
 
     def _apply(self, edit: e.Edit, learned_from: Iterable[str]) -> Column | None:
         match edit:
@@ -122,6 +126,11 @@ class Editor:
                 cause = f"the target `{old.name}` is defined anew after it was transformed"
                 raise FeatError(cause, f"move this statement above line {old.column.line}")
             learned_from = [*learned_from, FROM_TARGET]
+        elif old.role and not (edit.inverse or edit.redefines or edit.same_units):
+            raise FeatError(
+                f"this would overwrite `{old.name}`, which is the {old.role} and never a feature",
+                'write `as="{col}_new"` to make a feature of a copy',
+            )
         column = Column(old.name, edit.formula, self.line, learned_from)
         history = old.history if edit.same_units else ()
         if edit.inverse:

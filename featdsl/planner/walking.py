@@ -14,13 +14,13 @@ from featdsl.formulas import Column
 from featdsl.planner.arguments import instantiate
 from featdsl.planner.binding import Step
 from featdsl.planner.declarations import Declaration, Split, TargetStatement
-from featdsl.planner.editing import Editor, Record
+from featdsl.planner.editing import Editor, Record, check_width
 from featdsl.planner.folds import deal_folds, split_rows, time_column
 from featdsl.planner.scope import Scope
 from featdsl.planner.script import Script
 from featdsl.planner.selectors import select
 from featdsl.planner.targets import find_task, no_task, present_target, the_target
-from featdsl.plugin.edits import Edit, Note
+from featdsl.plugin.edits import Add, Edit, Note
 from featdsl.plugin.operators import ColumnOperator, OneToOne, Operator
 from featdsl.plugin.questions import (
     CrossFitting,
@@ -89,7 +89,8 @@ class Walker:
         if step.selector and not columns:
             return [([Note("no column of a fitting type, so nothing was done")], ())]
         if isinstance(operator, ColumnOperator):
-            fitted = self.ask(together(*[_FitColumn(operator, x) for x in columns]))
+            added: list[Add] = []
+            fitted = self.ask(together(*[_FitColumn(operator, x, added) for x in columns]))
             origins = [x.origins for x in columns]
         else:
             fitted = [self.ask(operator.fit(columns))]
@@ -163,10 +164,13 @@ class Walker:
 class _FitColumn:
     """Starts its coroutine only when awaited, so that an earlier failure leaves none unawaited."""
 
-    def __init__(self, operator: ColumnOperator, x: Column) -> None:
+    def __init__(self, operator: ColumnOperator, x: Column, added: list[Add]) -> None:
         self.operator, self.x = operator, x
+        self.added = added  # by all the columns so far: too many are refused before all are made
 
     def __await__(self) -> Any:
         edits = yield from self.operator.fit_column(self.x).__await__()
+        self.added += [edit for edit in edits if isinstance(edit, Add)]
+        check_width(len(self.added))
         place = self.operator.place if isinstance(self.operator, OneToOne) else None
         return [place(edit) for edit in edits] if place else edits

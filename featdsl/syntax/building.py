@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from featdsl.errors import FeatError, Span
 from featdsl.syntax import tree as ast
+from featdsl.syntax.statements import MOST_NESTED
 
 CONSTANTS = {"true": True, "false": False, "null": None}
 _LONGEST_CHAIN = 64
@@ -23,6 +24,7 @@ def build(parsed: Tree[Token], statement: Span) -> ast.Statement:
         return Span(statement.source, statement.start + (start or 0), statement.start + (end or 0))
 
     built: dict[int, Any] = {}
+    depths: dict[int, int] = {}
     for branch in parsed.iter_subtrees():  # children first, with no recursion
         parts = [
             built[id(child)]
@@ -31,9 +33,21 @@ def build(parsed: Tree[Token], statement: Span) -> ast.Statement:
             for child in branch.children
         ]
         span = span_of(branch.meta.start_pos, branch.meta.end_pos)
+        below = max((depths.get(id(child), 0) for child in branch.children), default=0)
+        depths[id(branch)] = below + _nests(branch)
+        if depths[id(branch)] > MOST_NESTED:
+            cause = f"this formula nests deeper than the limit of {MOST_NESTED}"
+            raise FeatError(cause, "`derive` its parts one by one", span)
         built[id(branch)] = _branch(branch.data, parts, span)
     result: ast.Statement = built[id(parsed)]
     return result
+
+
+def _nests(branch: Tree[Token]) -> bool:
+    """Sums and products are flat to those who write them."""
+    if branch.data == "infix":
+        return getattr(branch.children[1], "type", None) != "TIMES"
+    return branch.data in ("not_in", "sign", "prefix", "function")
 
 
 def _branch(rule: str, parts: list[Any], span: Span) -> object:
