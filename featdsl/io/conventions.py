@@ -85,11 +85,17 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         types = {name: _TYPE_NAMES[kind] for name, kind in kinds.items() if kind in _TYPE_NAMES}
         return structs.replace(self, replay=True, types=types, styles=dict(styles))
 
+    @property
+    def notes_for_typed_data(self) -> list[str]:
+        unused = not self.replay and (self.types or self.missing or self.names)
+        return (
+            ["`read` changes nothing here: the data has its own names and types"] if unused else []
+        )
+
     def about(self, columns: Collection[str]) -> Reading:
         """The same, but with no demands on any other column."""
         types = {name: type for name, type in self.types.items() if name in columns}
-        styles = {name: style for name, style in self.styles.items() if name in columns}
-        return structs.replace(self, types=types, styles=styles)
+        return structs.replace(self, types=types)
 
 
 def _is_date_format(format: str) -> bool:

@@ -19,4 +19,6 @@ def open_data(data: Data, reading: Reading | None = None) -> Dataset:
         return open_path(Path(data), reading)
     frame = as_frame(data)
     schema = frame.schema
-    return Dataset(schema, [Loaded(frame)], reading.trained_on(schema, {}))
+    return Dataset(
+        schema, [Loaded(frame)], reading.trained_on(schema, {}), reading.notes_for_typed_data
+    )

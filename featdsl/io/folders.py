@@ -83,7 +83,8 @@ def join_files(
     for at, (own, own_parts) in enumerate(opened):
         values = {key: column[at] for key, column in keys.items()}
         parts += [x if own == schema else Aligned(x, schema, names[at], values) for x in own_parts]
-    return Dataset(schema, parts, reading.trained_on(schema, {}))
+    notes = [] if keys and not reading.missing else reading.notes_for_typed_data
+    return Dataset(schema, parts, reading.trained_on(schema, {}), notes)
 
 
 def _typed_keys(

@@ -24,7 +24,7 @@ from featdsl.io.evidence import Evidence, Readings, Spelling, survey
 from featdsl.io.folders import align_names
 from featdsl.io.locating import File, reading_errors
 from featdsl.io.parts import Dataset, Loaded, Part
-from featdsl.io.settling import Settlement, wanted_types
+from featdsl.io.settling import Settlement, look_alikes, wanted_types
 from featdsl.names import match_names
 
 LARGE_BYTES = 600_000_000  # of text, in all; more than this stays on the disk
@@ -183,7 +183,10 @@ class _Gathering:
         parts: Sequence[Part] = self.parts
         if self.size <= LARGE_BYTES or not parts:
             frames = [part.frame(list(columns), self.held.pop(0)) for part in self.parts]
-            parts = [Loaded(pl.concat(frames) if frames else pl.DataFrame(schema=schema))]
+            whole = pl.concat(frames or [pl.DataFrame(schema=schema)])
+            # The last bit of a sum depends on where chunks end, which a file's layout would decide.
+            parts = [Loaded(whole.rechunk() if len(frames) == 1 else whole)]
+            self.notes += [] if self.reading.replay else look_alikes(whole)
         reading = self.reading.trained_on(schema, settled.styles)
         return Dataset(schema, parts, reading, [*self.notes, *settled.notes], settled.strays)
 

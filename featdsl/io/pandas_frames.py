@@ -10,6 +10,8 @@ import polars as pl
 
 from featdsl.errors import FeatError, first_line
 
+_ODD_OFFSETS = {4.5: "Asia/Kabul", 5.5: "Asia/Kolkata", 5.75: "Asia/Kathmandu", 6.5: "Asia/Yangon"}
+
 
 def from_pandas(frame: Any) -> pl.DataFrame:
     names = [_name(label) for label in frame.columns]
@@ -72,7 +74,8 @@ def _times(values: Any) -> pl.Series:
     hours = offset.total_seconds() / 3600 if offset else 0
     if hours and hours.is_integer():  # Polars knows zones only by name
         return instants.dt.convert_time_zone(f"Etc/GMT{-int(hours):+}")
-    return instants.dt.convert_time_zone(str(zone).removeprefix("dateutil/"))
+    name = _ODD_OFFSETS.get(hours) or str(zone).removeprefix("dateutil/")
+    return instants.dt.convert_time_zone(name)
 
 
 def to_pandas(frame: pl.DataFrame, index: Any) -> Any:

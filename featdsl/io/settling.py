@@ -11,9 +11,10 @@ from featdsl.formulas.to_text import quote
 from featdsl.io.conventions import STYLES, Reading, Style
 from featdsl.io.evidence import Cell, Evidence, Spelling
 from featdsl.io.values import looks_like
-from featdsl.names import match_names
+from featdsl.names import folded, match_names
 
 TEXT = Spelling(pl.String())
+_ROWS_COMPARED, _MOST_LEVELS = 10_000, 500
 _PHRASES = {"number": "numbers", "date": "dates", "bool": "true or false"}
 _WHEN_EMPTY = {"number": pl.Int64(), "date": pl.Date(), "bool": pl.Boolean()}
 
@@ -34,7 +35,7 @@ class Settlement:
         if not reading.replay and (absent := [name for name in names if names[name] is None]):
             cause = f"`read` gives a type for `{absent[0]}`, which the data lacks"
             raise FeatError(cause, suggest(absent[0], columns, "columns"))
-        self._trained = {names.get(name): style for name, style in reading.styles.items()}
+        self._trained = {names.get(name) or name: x for name, x in reading.styles.items()}
         self._fitting = {name: self._styles_that_fit(name, each) for name, each in columns.items()}
         # A column that can be read in just one style tells how the file was written.
         shown = {name: styles[0] for name, styles in self._fitting.items() if len(styles) == 1}
@@ -125,10 +126,25 @@ class Settlement:
             misfit = self._misfit(name, evidence, type)
             because = f"of {misfit}" if misfit else "its values are in quotes"
             self.strays[name] = f"`{name}` is read as text because {because}"
+            self.strays[name] += f"; {_way_out(name, type, misfit)}"
             if not (self._reading.replay or (misfit and looks_like(misfit.text) == "code")):
                 self.notes.append(self.strays[name])
 
 
-def mending(name: str) -> str:
-    """The ways to have a column with a stray value read as numbers."""
-    return f"mend it, or add `read missing=[...]` or `read types={{{quote(name)}: number}}`"
+def look_alikes(frame: pl.DataFrame) -> list[str]:
+    """Notes on levels that differ just in case, outer spaces or Unicode form, near the top."""
+    notes = []
+    for column in frame.head(_ROWS_COMPARED).get_columns():
+        if column.dtype == pl.String and len(levels := column.unique()) <= _MOST_LEVELS:
+            first: dict[str, str] = {}
+            for level in levels.drop_nulls().sort():
+                if (other := first.setdefault(folded(level), level)) != level:
+                    notes.append(f"`{column.name}` has {other!a} and {level!a}, which stay apart")
+                    break
+    return notes
+
+
+def _way_out(name: str, type: str, misfit: Cell | None) -> str:
+    if misfit is None or looks_like(misfit.text) == "code":
+        return f"for {_PHRASES[type]}, add `read types={{{quote(name)}: {type}}}`"
+    return "mend that, or list it in `read missing=[...]`"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal
+from io import BytesIO
 from math import isfinite
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -21,8 +22,9 @@ _SHOWN_AS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 
 
 def write_workbook(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    zipped = BytesIO()  # a zip file that fails to close complains again when it is collected
     with TemporaryDirectory() as scratch:
-        workbook = Workbook(file, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch})
+        workbook = Workbook(zipped, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch})
         sheet = _Sheet(workbook)
         try:
             for frame in frames:
@@ -32,6 +34,7 @@ def write_workbook(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
                 workbook.close()
             except FileCreateError as error:
                 raise error.args[0] from None
+    file.write(zipped.getbuffer())
 
 
 class _Sheet:

@@ -111,8 +111,7 @@ def writing_errors(name: object) -> Iterator[None]:
         yield
     except (OSError, pl.exceptions.PolarsError) as error:
         hint = "check that the folder exists and is writable, and that the disk has room"
-        cause = f"cannot write {name}: {first_line(error)}"
-        raise FeatError(cause, hint if isinstance(error, OSError) else "try .parquet") from error
+        raise FeatError(f"cannot write {name}: {first_line(error)}", hint) from error
 
 
 def write_frames(frames: Iterable[pl.DataFrame], path: Path) -> None:

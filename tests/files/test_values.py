@@ -101,6 +101,14 @@ def test_a_stray_value_is_shown_with_its_row(column, stray):
     assert dataset.strays["x"] in dataset.notes
 
 
+@pytest.mark.parametrize("other", ["CAFÉ", " café ", "cafe\u0301"])
+def test_text_is_kept_as_written_and_look_alikes_are_named(file, monkeypatch, other):
+    monkeypatch.setattr("featdsl.io.grids.LARGE_BYTES", 1000)
+    dataset = open_data(file(f"n,x\n1,café\n2,{other}\n"))
+    assert dataset.whole()["x"].to_list() == ["café", other]
+    assert ascii(other) in dataset.notes[0]
+
+
 def test_amounts_with_signs_are_not_text_in_silence(column):
     assert "`$5` in row 2" in open_data(column("$5", "$1,200.50")).notes[0]
 
