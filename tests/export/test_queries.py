@@ -73,7 +73,7 @@ def test_a_fatal_check_raises_only_for_rows_that_stay(place):
     script = 'filter c != "dropped" always; onehot c unseen=error'
     pipeline, _ = fit(script, c=["a", "b"])
     assert_as_batch(place, pipeline, numbered(pl.DataFrame({"c": ["b", "dropped", None]})))
-    with pytest.raises(place.refusal, match="unseen level of `c`: `?new"):
+    with pytest.raises(place.refusal, match=r"unseen level of `c`: `?new"):
         place.run(pipeline, numbered(pl.DataFrame({"c": ["a", "new"]})))
 
 

@@ -121,7 +121,8 @@ def _scan(sql: Sql, piece: str, text: str) -> tuple[str | None, str]:
             lengths = (None, 3) if piece == "%B" else (3,)
             return choice({name[:n]: at for n in lengths for at, name in enumerate(MONTHS, 1)})
         case "%.f":
-            dotted = f"{start(1)} = '.' AND LTRIM(SUBSTR({text}, 2, 1), {_DIGITS}) <> SUBSTR({text}, 2, 1)"
+            second = f"SUBSTR({text}, 2, 1)"
+            dotted = f"{start(1)} = '.' AND LTRIM({second}, {_DIGITS}) <> {second}"
             after = sql.share(
                 f"CASE WHEN {dotted} THEN LTRIM(SUBSTR({text}, 2), {_DIGITS}) ELSE {text} END"
             )
