@@ -8,7 +8,7 @@ from featdsl.errors import FeatError
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _SURELY_FITS = 2**26
-_COPIES = 3  # what is gathered is then joined, and reordered or converted
+COPIES = 3  # what is gathered is then joined, and reordered or converted
 _FEWER_ROWS = (
     "give it fewer rows: models, `select`, `importance` and `knn` take `sample=N`, "
     "and any step can follow a `filter`"
@@ -23,11 +23,11 @@ def available() -> int:
     return free if limit == "max" else min(free, int(limit) - psutil.Process().memory_info().rss)
 
 
-def fits(size: int, copies: int = _COPIES) -> bool:
+def fits(size: int, copies: int = COPIES) -> bool:
     return size < _SURELY_FITS or size * copies < available()
 
 
-def require(size: int, what: str, hint: str = _FEWER_ROWS, copies: int = _COPIES) -> None:
+def require(size: int, what: str, hint: str = _FEWER_ROWS, copies: int = COPIES) -> None:
     """Raise unless so many bytes can be held and worked on."""
     if not fits(size, copies):
         raise FeatError(

@@ -17,6 +17,7 @@ from featdsl.engine.statistics import Gather, Quantiles, Statistic, Tally
 from featdsl.errors import counted
 from featdsl.formulas import Formula, Type
 
+_FEWER_LEVELS = "a column has nearly as many levels as rows; `drop` it, or `encode` it `with hash`"
 _BYTES = {Type.BOOL: 1, Type.TEXT: 32}  # for a value; others take 8
 
 
@@ -65,6 +66,9 @@ async def _gathered(formulas: Sequence[Formula], rows: Formula, height: int) -> 
 def merge_summaries(
     statistics: Sequence[Statistic[Any]], firsts: Sequence[Any], seconds: Sequence[Any]
 ) -> list[Any]:
+    tables = [each for each in (*firsts, *seconds) if isinstance(each, pl.DataFrame)]
+    size = sum(int(each.estimated_size()) for each in tables)
+    memory.require(size, "the levels and groups met so far", _FEWER_LEVELS)
     return [
         second if first is None else first if second is None else statistic.merge(first, second)
         for statistic, first, second in zip(statistics, firsts, seconds, strict=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from featdsl.engine.lazy import column, converted
+from featdsl.engine.rows import ROW_NUMBER
 from featdsl.engine.table import Table
 from featdsl.errors import FeatError, closest, listing
 from featdsl.formulas import Formula, Input, Type
@@ -36,7 +37,7 @@ def match_inputs(inputs: Sequence[Input], names: Sequence[str]) -> dict[str, str
 
 
 def bind_inputs(formulas: Sequence[Formula], schema: Mapping[str, pl.DataType]) -> Binding:
-    inputs = inputs_of(formulas)
+    inputs = [each for each in inputs_of(formulas) if each.name != ROW_NUMBER.name]
     names = match_inputs(inputs, list(schema))
     if absent := [name for name, found in names.items() if found is None]:
         close = closest(absent[0], schema.keys() - names.values())

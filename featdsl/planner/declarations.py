@@ -77,10 +77,15 @@ class Split(Declaration):
 
 
 class ModelStatement(Declaration):
-    """Set the model for the statements below: `model rf(n_estimators=200)`."""
+    """Set the model for the statements below: `model rf(n_estimators=200)`.
+
+    The last one is fitted on the final features and saved for `predict`. With `sample=N` it learns
+    from about so many rows, there and in the statements that use it.
+    """
 
     name = "model"
     method: Invocation
+    sample: Annotated[int, Meta(ge=1)] | None = None
     seed: Seed = 0
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from featdsl.engine.statistics import UNKNOWN, Gather
+from featdsl.engine.rows import EVERY_ROW
+from featdsl.engine.statistics import UNKNOWN, Gather, Tally
 from featdsl.engine.table import Query, Table
 from featdsl.engine.workers import Progress, quietly
 from featdsl.formulas import Formula
@@ -15,6 +17,7 @@ from featdsl.planner.binding import Step
 from featdsl.planner.declarations import Split
 from featdsl.planner.editing import Editor, Record
 from featdsl.planner.rehearsal import Plan
+from featdsl.planner.sampling import sample_size, sampled
 from featdsl.planner.scope import Rows, Scope
 from featdsl.planner.scouting import Scout, key_of
 from featdsl.planner.script import Script
@@ -97,7 +100,21 @@ class Fitter(Walker):
 
     def study(self, request: Examine) -> Study:
         self._ahead = ()
-        return FittedStudy(self, request)
+        size = sample_size(request, self.record.step, self.script)
+        return FittedStudy(self._sampled(request, size) if size else self, request)
+
+    def _sampled(self, request: Examine, size: int) -> Fitter:
+        """This fitter as it stands, but for having fewer rows."""
+        target = self.target() if request.needs_target else None
+        fewer = copy(self)
+        fewer.scope = self.scope.fork()
+        fewer.scope.rows = self.ask(sampled(self.scope, target, size, request.scoring.seed))
+        (taken, _), (every, _) = self.answer(
+            [(Tally(EVERY_ROW), each.scope.rows.training) for each in (fewer, self)]
+        )
+        if taken < every:
+            self.record.notes.append(f"took a sample of {taken:,} of the {every:,} training rows")
+        return fewer
 
     def answer(self, queries: Sequence[Query]) -> list[Any]:
         step = self.record.step if self.records else None

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from featdsl.engine import memory
 from featdsl.engine.in_memory import MemoryTable
 from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER
-from featdsl.engine.statistics import Gather
+from featdsl.engine.statistics import Gather, Tally
 from featdsl.engine.table import Table
 from featdsl.errors import FeatError
 from featdsl.formulas import Column, Formula, Input, Literal, Type, fn, if_else
@@ -78,6 +79,7 @@ class Design:
 
     def gather(self, table: Table, rows: Formula, *extras: Formula) -> Sample:
         formulas = [self.order, self.y, self.original_y, *extras, *self.features]
+        require_room(table, rows, len(formulas))
         (columns,) = table.answer([(Gather(*formulas), rows)])
         order, y, original_y = columns[:3]
         labelled = original_y.is_not_null().arg_true().to_numpy()
@@ -92,6 +94,13 @@ class Design:
         table, (rows, y, original_y, *features) = rebind(table, formulas)
         named = [Column("", feature) for feature in features]
         return Design(named, y, original_y, ROW_NUMBER, self.restore).gather(table, rows)
+
+
+def require_room(table: Table, rows: Formula, width: int, copies: int = memory.COPIES) -> None:
+    """Raise, before anything is gathered, unless a matrix of these rows would fit in memory."""
+    if not memory.fits(8 * width * table.height, copies):
+        ((count, _),) = table.answer([(Tally(EVERY_ROW), rows)])
+        memory.require(8 * width * count, f"{count:,} rows of {width:,} columns", copies=copies)
 
 
 def as_matrix(columns: Sequence[pl.Series], places: Ints | None = None) -> Floats:

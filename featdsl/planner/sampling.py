@@ -11,20 +11,36 @@ from featdsl.engine.requests import together
 from featdsl.engine.rows import both, draw
 from featdsl.engine.statistics import Over, Quantiles
 from featdsl.formulas import Formula, Literal, if_else
+from featdsl.planner.binding import Step
 from featdsl.planner.scope import Role, Rows, Scope
+from featdsl.planner.script import Script
+from featdsl.plugin.questions import Target, Task
+from featdsl.plugin.studies import Examine
 
 _FEWEST_OF_A_CLASS = 10  # so that a rare class still reaches every fold
 _OWN_DRAW = 2**33  # apart from the seeds of the split and the folds
 
 
-async def sampled(scope: Scope, classes: Formula | None, size: int, seed: int) -> Rows:
+def sample_size(request: Examine, step: Step, script: Script) -> int | None:
+    """The statement's own `sample=`, or else that of the `model` statement whose model it uses."""
+    default = script.model_at(step) if request.needs_model and not request.scoring.model else None
+    return request.scoring.sample or (default.get("sample") if default else None)
+
+
+async def sampled(scope: Scope, target: Target | None, size: int, seed: int) -> Rows:
     """The scope's rows, cut to about so many training rows and as many test rows."""
     rows = scope.rows
+    classes = target.y if target and target.task is Task.CLASSIFICATION else None
     chosen = await _sample(scope, rows.training, classes, size, seed)
     if rows.held_out is not None and rows.test is not None:
         # A rare class gets no extra test rows, which would bias the scores.
         chosen = if_else(rows.held_out, await _sample(scope, rows.test, None, size, seed), chosen)
     return replace(rows, kept=both(rows.kept, chosen.fill_missing(False)))
+
+
+def thinned(rows: Formula, height: int, size: int | None, seed: int) -> Formula:
+    """About so many of the rows of a table of test rows."""
+    return rows if size is None else both(rows, draw(seed + _OWN_DRAW) < size / max(1, height))
 
 
 async def _sample(

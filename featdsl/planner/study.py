@@ -18,7 +18,7 @@ from featdsl.formulas.to_text import quote
 from featdsl.numerics.arrays import Array, Estimator, Floats, Groups, Progress, tracked
 from featdsl.numerics.correlation import clusters
 from featdsl.numerics.holdout import Holdout
-from featdsl.planner.matrices import Design, as_matrix
+from featdsl.planner.matrices import Design, as_matrix, require_room
 from featdsl.planner.models import Chosen, check_numbers, check_roles, chosen_model, scored_rows
 from featdsl.planner.trials import Trials
 from featdsl.plugin.models import Model
@@ -88,6 +88,7 @@ class FittedStudy:
         if self._request.needs_target:
             return self._trials.training.x
         self._check_numbers()
+        require_room(self._job.table, self._scope.rows.training, len(self.features))
         return as_matrix(self.ask(Gather(*self.features)))
 
     @property

@@ -15,7 +15,8 @@ from featdsl.formulas import Column, Formula, Input, Literal, if_else
 from featdsl.formulas.graph import for_replay, rewrite
 from featdsl.numerics.holdout import Holdout
 from featdsl.planner.folds import Dealt, deal_folds
-from featdsl.planner.matrices import Design, Sample
+from featdsl.planner.matrices import Design, Sample, require_room
+from featdsl.planner.sampling import sample_size, thinned
 from featdsl.planner.scope import Role
 from featdsl.plugin.questions import Target, Task
 from featdsl.plugin.studies import Examine, Scored
@@ -121,7 +122,9 @@ class Trials:
         if self._request.selecting:
             return []
         if apart is not None:
-            gather = partial(Design.replay, table=apart, rows=rows.replayed)
+            size = sample_size(self._request, self._fitter.record.step, self._fitter.script)
+            some = thinned(rows.replayed, apart.height, size, self._request.scoring.seed)
+            gather = partial(Design.replay, table=apart, rows=some)
         elif rows.test is not None:
             gather = self._among(rows.test)
         else:
@@ -132,6 +135,7 @@ class Trials:
     @cached_property
     def _folds(self) -> list[Trial]:
         dealt, rows = self.dealt, self._scope.rows
+        require_room(self._table, rows.foldable, len(self._design.features), dealt.count + 3)
         if self._fitter.needs_refit(self._request.refit_all):
             return [self._refitted_fold(index) for index in range(dealt.count)]
         whole = self._design.gather(self._table, rows.foldable, dealt.fold, rows.shaped)

@@ -119,6 +119,7 @@ class Scoring(Options):
     metric: str | None = None
     on: Scored | None = None
     cv: Annotated[int, Meta(ge=2)] | None = None
+    sample: Annotated[int, Meta(ge=1)] | None = None
     seed: Seed = 0
 
 
