@@ -93,6 +93,8 @@ async def _looked_up(stat: str, x: Column, groups: Groups, low: float, high: flo
     """The keys are hashed once, for `groups`; each statistic goes by their numbers."""
     if stat in ("count", "sum", "mean"):
         count, total = (await CellSums(x, (groups.position, len(groups)), squares=False)).T
+        if stat != "count" and not np.isfinite(sum(total.tolist())):
+            raise FeatError(f"the values of `{x.name}` are too large to add up", "`scale` it first")
         values, overall = pl.Series(count if stat == "count" else total), 0.0
         if stat == "mean":  # rounding must not give equal values a spread
             means = np.append(total, total.sum()) / np.maximum(np.append(count, count.sum()), 1)

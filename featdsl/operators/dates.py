@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import polars as pl
 
-from featdsl.errors import suggest
 from featdsl.formulas import call
 from featdsl.plugin import DATES, Add, Column, Edits, Expanding, FeatError, Type, fn
 
@@ -35,7 +34,7 @@ class DatePart(Expanding):
     def __post_init__(self) -> None:
         for part in self.parts:
             if part not in PARTS:
-                raise FeatError(f"a date has no part `{part}`", suggest(part, PARTS, "parts"))
+                raise FeatError(f"a date has no part `{part}`", f"the parts are {', '.join(PARTS)}")
         if not self.parts or len(set(self.parts)) < len(self.parts):
             raise FeatError("`parts` must name each part once", "write `parts=[year, month]`")
         if self.tz is not None and not _is_zone(self.tz):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from featdsl.operators.offsets import exact_origin
 from featdsl.plugin import CellSums, Extremes, Formula, fn, if_else
 
 Floats = NDArray[np.float64]
@@ -23,9 +24,13 @@ _MOST_SQUEEZE = 14  # values are squeezed together by at most exp(14), which lea
 _MOST_STRETCH = 600  # exp(600) is finite
 
 
+async def _ends(x: Formula) -> list[float]:
+    return [exact_origin(x, end) or float(end) for end in await Extremes(x)]
+
+
 async def box_cox(x: Formula) -> Invertible:
     """For positive values."""
-    low, high = map(float, await Extremes(x))
+    low, high = await _ends(x)
     near = high < 2 * low  # then the logarithms themselves would agree in their leading digits
     span = math.log1p((high - low) / low) if near else math.log(high) - math.log(low)
     v = fn.log1p((x - low) / low) if near else fn.log(x) - math.log(low)
@@ -33,22 +38,23 @@ async def box_cox(x: Formula) -> Invertible:
 
     def inverse(y: Formula) -> Formula:
         v = _unbent(y * fit.std + fit.mean, fit.power) + fit.center
-        return fn.expm1(v) * low + low if near else fn.exp(v + math.log(low))
+        return fn.expm1(v) * float(low) + float(low) if near else fn.exp(v + math.log(low))
 
     return fit.standardized(_bent(v - fit.center, fit.power)), inverse
 
 
 async def yeo_johnson(x: Formula) -> Invertible:
-    low, high = map(float, await Extremes(x))
+    low, high = await _ends(x)
     if low < 0 and high <= 0:  # the family is its own mirror image
-        mirrored, undo = await _yeo_johnson(-x, -high, -low)
+        mirrored, undo = await _yeo_johnson(-x, high - x, -high, -low)
         return -mirrored, lambda y: -undo(-y)
-    return await _yeo_johnson(x, low, high)
+    return await _yeo_johnson(x, x - max(low, 0), low, high)
 
 
-async def _yeo_johnson(x: Formula, low: float, high: float) -> Invertible:
+async def _yeo_johnson(x: Formula, excess: Formula, low: float, high: float) -> Invertible:
+    """`excess` is `x - origin`, taken before a negation could round large whole numbers."""
     origin = max(low, 0)
-    above, below = fn.log1p((x - origin) / (1 + origin)), fn.log1p(-x)
+    above, below = fn.log1p(excess / (1 + origin)), fn.log1p(-x)
     v = if_else(x >= 0, above, -below) if low < 0 else above
     ends = -math.log1p(origin - low), math.log1p((high - origin) / (1 + origin))
     fit = _fit(*await _condensed(v, *ends), two_sided=low < 0)

@@ -84,7 +84,8 @@ class Reduce(Operator):
         axes *= np.sign(np.take_along_axis(axes, np.abs(axes).argmax(1, keepdims=True), 1))
         variances = ((axes @ products) * axes).sum(axis=1).clip(0).cumsum()
         shares = variances / variances[-1] if variances[-1] else np.ones(len(axes))
-        count = self.k or min(int((shares <= (self.variance or 0.95)).sum()) + 1, len(axes))
+        wanted = min(self.variance or 0.95, 1 - 1e-12)  # what is left beyond that is rounding
+        count = self.k or int((shares <= wanted).sum()) + 1
         if count > len(axes):
             cause = f"`k` is {count}, but {counted(len(axes), 'column')} cannot give so many"
             raise FeatError(cause, "lower `k`; `*, :bool` takes indicators too")

@@ -1,8 +1,20 @@
 from __future__ import annotations
 
+import math
 from typing import Literal
 
-from featdsl.plugin import NUMBERS, Column, Edits, Extremes, Moments, OneToOne, Quantiles, Replace
+from featdsl.operators.offsets import exact_origin
+from featdsl.plugin import (
+    NUMBERS,
+    Column,
+    Edits,
+    Extremes,
+    Formula,
+    Moments,
+    OneToOne,
+    Quantiles,
+    Replace,
+)
 
 
 class Scale(OneToOne):
@@ -19,13 +31,24 @@ class Scale(OneToOne):
     method: Literal["standard", "minmax", "maxabs", "robust"] = "standard"
 
     async def fit_column(self, x: Column) -> Edits:
-        if self.method == "standard":
-            _, center, spread = await Moments(x)
-        elif self.method == "robust":
-            low, center, high = await Quantiles(x, [0.25, 0.5, 0.75])
-            spread = high - low
-        else:
-            low, high = await Extremes(x)
-            center, spread = (low, high - low) if self.method == "minmax" else (0, max(-low, high))
+        center, spread = await self._measured(x)
+        origin = exact_origin(x, center)
+        if origin:
+            center, spread = await self._measured(x - origin)
+        if spread == math.inf:  # the range is too wide for a float, though half of it is not
+            center, spread = await self._measured(x * 0.5)
+            return [Replace(x, (x * 0.5 - center) / spread, lambda y: (y * spread + center) * 2)]
         spread = spread or 1
-        return [Replace(x, (x - center) * (1 / spread), inverse=lambda y: y * spread + center)]
+        centred = (x - origin if origin else x) - center
+        scaled = centred * (1 / spread) if math.isfinite(1 / spread) else centred / spread
+        return [Replace(x, scaled, inverse=lambda y: y * spread + (center + origin))]
+
+    async def _measured(self, x: Formula) -> tuple[float, float]:
+        """The centre and the spread."""
+        if self.method == "standard":
+            return (await Moments(x))[1:]
+        if self.method == "robust":
+            low, median, high = await Quantiles(x, [0.25, 0.5, 0.75])
+            return median, high - low
+        low, high = await Extremes(x)
+        return (low, high - low) if self.method == "minmax" else (0, max(-low, high))

@@ -47,11 +47,15 @@ _SCORES = {
 }
 TRUSTED = [
     "numpy.dtype",
+    "numpy.mean",
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",
+    "sklearn.impute._iterative.IterativeImputer",
+    "sklearn.impute._iterative._ImputerTriplet",
     "scipy.interpolate._bsplines.BSpline",
     *(f"sklearn.feature_selection.{module}.{name}" for name, module in _SCORES.items()),
 ]
 # What these give for a row that they were fitted on repeats that row's target.
-_LEAKY = ("TargetEncoder", "Stacking", "Voting")
+_LEAKY = ("TargetEncoder", "IsotonicRegression", "Stacking", "Voting")
 _ON_FILES = {"input": "content", "memory": None}  # parameters that name files, unless so set
 _REFUSALS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
@@ -84,6 +88,9 @@ class Sklearn(Operator):
         if not hasattr(transformer, "transform"):
             hint = "a step needs a `transform` method; predictors go in `model`"
             raise FeatError(f"`{self.step.name}` cannot transform new rows", hint, self.step.span)
+        if _tags(transformer).target_tags.one_d_labels:
+            hint = "`ordinal` and `onehot` encode levels"
+            raise FeatError(f"`{self.step.name}` is for labels, not for a table", hint)
         if _takes_texts(transformer) and [x.type.fits(Type.TEXT) for x in columns] != [True]:
             raise FeatError(f"`{self.step.name}` takes one column of text", "name just one")
         target = [(await TheTarget()).y] if _needs_target(transformer) else []
@@ -119,6 +126,7 @@ class Sklearn(Operator):
 
 @cache
 def _classes() -> dict[str, Any]:
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.utils import all_estimators
 
     return dict(all_estimators())
@@ -134,7 +142,10 @@ def _built(step: Invocation, seed: int) -> Any:
             cause = f"`{step.name}` would give training rows their own targets back, a leak"
             raise FeatError(cause, "`encode ... with target` cross-fits")
         known = signature(_classes()[step.name]).parameters
-        given = {"random_state": seed} if "random_state" in known else {}
+        # A search tree for neighbours cannot be loaded safely, and finds the same ones.
+        search = "algorithm" if "leaf_size" in known else "neighbors_algorithm"
+        defaults = {"random_state": seed, search: "brute"}
+        given = {name: value for name, value in defaults.items() if name in known}
         for name, value in step.parameters.items():
             if name not in known:
                 hint = suggest(name, known, "parameters")
@@ -178,7 +189,13 @@ def _takes_texts(transformer: Any) -> bool:
 def _needs_target(transformer: Any) -> bool:
     inner = [each for each in transformer.get_params().values() if hasattr(each, "fit")]
     scores = hasattr(transformer, "score_func")  # whose tags leave the question to that function
-    return scores or any(_tags(each).target_tags.required for each in (transformer, *inner))
+    y = signature(transformer.fit).parameters.get("y")  # and those of PLS and CCA omit it
+    required = y is not None and y.default is y.empty
+    return (
+        scores
+        or required
+        or any(_tags(each).target_tags.required for each in (transformer, *inner))
+    )
 
 
 def _usable(transformer: Any, columns: Sequence[pl.Series]) -> NDArray[np.bool_]:
@@ -201,9 +218,10 @@ def _as_input(transformer: Any, columns: Sequence[pl.Series]) -> NDArray[Any]:
     return np.stack(arrays).T
 
 
-def _dense(result: Any) -> NDArray[Any]:
+def _transformed(transformer: Any, rows: NDArray[Any]) -> NDArray[Any]:
+    result = transformer.transform(rows)
     array = np.asarray(result.toarray() if hasattr(result, "toarray") else result)
-    return array.reshape(len(array), -1)
+    return array.reshape(len(rows), -1)
 
 
 def _fit(
@@ -217,7 +235,7 @@ def _fit(
     if not usable.all():
         columns, target = ([each.filter(usable) for each in part] for part in (columns, target))
     transformer.fit(_as_input(transformer, columns), *[y.to_numpy() for y in target])
-    sample = _dense(transformer.transform(_as_input(transformer, [x.head(1) for x in columns])))
+    sample = _transformed(transformer, _as_input(transformer, [x.head(1) for x in columns]))
     if not 0 < sample.shape[1] <= MOST_NEW_COLUMNS:
         raise ValueError(f"it makes {sample.shape[1]:,} columns, not 1 to {MOST_NEW_COLUMNS:,}")
     names = [f"{type(transformer).__name__.lower()}{at}" for at in range(sample.shape[1])]
@@ -256,7 +274,7 @@ class FittedStep(Routine, frozen=True):
             rows = pending.pop()
             where = slice(None) if len(rows) == count else rows
             with suppress(*_REFUSALS), np.errstate(all="ignore"):
-                results[:, where] = _dense(self._transformer.transform(x[where].copy("K"))).T
+                results[:, where] = _transformed(self._transformer, x[where].copy("K")).T
                 refused[where] = False
             if len(rows) > 1 and refused[rows[0]]:  # one bad row fails its batch, so narrow it down
                 pending += np.array_split(rows, min(len(rows), 8))

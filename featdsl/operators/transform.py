@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from featdsl.operators.offsets import exact_origin
 from featdsl.operators.power import Floats, Invertible, box_cox, yeo_johnson
 from featdsl.plugin import (
     NUMBERS,
     Column,
     Counts,
     Edits,
+    Extremes,
     FeatError,
     Formula,
     Note,
@@ -25,6 +27,7 @@ from featdsl.plugin import (
     if_else,
     left_missing,
     pick,
+    together,
 )
 
 MOST_QUANTILES = 1000
@@ -79,14 +82,7 @@ class Transform(OneToOne):
                 return await box_cox(Column(x.name, if_else(x > 0, x, None)))
             case "yeojohnson":
                 return await yeo_johnson(x)
-        count, _ = await Tally(~x.is_missing())
-        shares = np.linspace(0, 1, min(max(count, 2), MOST_QUANTILES))
-        if 1 < count <= MOST_QUANTILES:  # each value is a quantile, which rounding must not move
-            seen = await Counts(x)
-            values = np.repeat(seen.levels.cast(float).to_numpy(), seen["count"])[:count]
-        else:
-            values = np.sort(await Quantiles(x, shares.tolist()))
-        return _interpolated(x, values, shares), lambda y: _interpolated(y, shares, values)
+        return await _ranks(x)
 
     def _domain(self, x: Column) -> Edits:
         hint = "`yeojohnson` takes any number"
@@ -98,6 +94,21 @@ class Transform(OneToOne):
             return []
         what = f"a value of `{x.name}` outside the domain of `{self.method}`"
         return [Refuse(outside, what, x, hint)]
+
+
+async def _ranks(x: Formula) -> Invertible:
+    (count, _), ends = await together[Any](Tally(~x.is_missing()), Extremes(x))
+    if origin := exact_origin(x, min(ends, key=abs)):
+        x = x - origin
+    shares = np.linspace(0, 1, min(max(count, 2), MOST_QUANTILES))
+    if 1 < count <= MOST_QUANTILES:  # each value is a quantile, which rounding must not move
+        seen = await Counts(x)
+        values = np.repeat(seen.levels.cast(float).to_numpy(), seen["count"])[:count]
+    else:
+        values = np.sort(await Quantiles(x, shares.tolist()))
+    return _interpolated(x, values, shares), lambda y: _interpolated(
+        y, shares, values + float(origin)
+    )
 
 
 def _interpolated(x: Formula, xs: Floats, ys: Floats) -> Formula:

@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import date, timedelta
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -27,6 +28,7 @@ each_example = pytest.mark.parametrize("example", EXAMPLES)
 ODD_NAMES = {"x": "^x$", "n": "*", "color": "côlor 色", "size": "with", "flag": "a\"b'c"}
 
 
+@cache
 def table(seed=0, rows=60):
     """The table that examples are written for. `target` is its target."""
     random = np.random.default_rng(seed)
@@ -45,6 +47,11 @@ def table(seed=0, rows=60):
             "target": random.permutation(np.arange(rows) % 2),
         }
     )
+
+
+@cache
+def fitted(example):
+    return featdsl.run(example, table())
 
 
 def assert_same(left, right):
@@ -69,7 +76,7 @@ def test_is_documented_with_examples(operator):
 def test_passes_check(example):
     featdsl.check(example)
     featdsl.check(example, table())
-    assert featdsl.run(example, table()).train.height > 0
+    assert fitted(example).train.height > 0
 
 
 @each_example
@@ -97,7 +104,7 @@ def test_fits_missing_columns_or_says_why_not(example):
 
 @each_example
 def test_replays_awkward_batches(example):
-    run, new = featdsl.run(example, table()), table(seed=1).drop_nulls()
+    run, new = fitted(example), table(seed=1).drop_nulls()
     unseen = new.with_columns(color=pl.lit("pink"), size=pl.lit("S"), note=pl.lit("?"), n=-99)
     extreme = new.with_columns(x=pl.Series([-1e300, 1e300, math.inf, 0.0, -1.0] * 20)[: len(new)])
     untyped = pl.DataFrame({name: [None] * 3 for name in new.columns})
@@ -110,7 +117,7 @@ def test_replays_awkward_batches(example):
 
 @each_example
 def test_names_an_absent_column(example):
-    pipeline = featdsl.run(example, table()).pipeline
+    pipeline = fitted(example).pipeline
     for name in pipeline.inputs:
         with pytest.raises(featdsl.FeatError, match=f"`{name}`"):
             pipeline.transform(table().drop(name))
@@ -122,7 +129,7 @@ def test_names_an_absent_column(example):
 def test_takes_odd_names(example):
     names = "|".join(ODD_NAMES)
     odd = re.sub(rf"(?<![\w\"{{])({names})(?![\w\"}}])", lambda m: f"`{ODD_NAMES[m[1]]}`", example)
-    plain, renamed = featdsl.run(example, table()), featdsl.run(odd, table().rename(ODD_NAMES))
+    plain, renamed = fitted(example), featdsl.run(odd, table().rename(ODD_NAMES))
     lazy = renamed.pipeline.transform(table(seed=1).rename(ODD_NAMES).lazy()).collect()
     for left, right in [(plain.train, renamed.train), (plain.pipeline.transform(table(1)), lazy)]:
         assert_same(left, pl.DataFrame(dict(zip(left.columns, right, strict=True))))
@@ -131,7 +138,7 @@ def test_takes_odd_names(example):
 @each_example
 @pytest.mark.filterwarnings("ignore:the saved pipeline holds training rows")
 def test_saving_and_loading_changes_nothing(example, tmp_path):
-    pipeline = featdsl.run(example, table()).pipeline
+    pipeline = fitted(example).pipeline
     pipeline.save(tmp_path / "first.json")
     loaded = featdsl.load(tmp_path / "first.json")
     loaded.save(tmp_path / "second.json")
@@ -141,7 +148,7 @@ def test_saving_and_loading_changes_nothing(example, tmp_path):
 
 @each_example
 def test_a_row_replays_alone_as_in_a_batch(example):
-    pipeline, new = featdsl.run(example, table()).pipeline, table(seed=2, rows=12)
+    pipeline, new = fitted(example).pipeline, table(seed=2, rows=12)
     alone = pl.concat([pipeline.transform(row) for row in new.iter_slices(1)])
     assert_same(alone, pipeline.transform(new))
 

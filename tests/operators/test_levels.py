@@ -211,6 +211,8 @@ def test_an_unseen_key_is_told_once():
         ("encode state with count smooth=2", "`count` has no option `smooth`"),
         ("encode state with target; split", "leak"),
         ("encode churn with count", "may not change the target"),
+        ("group state; encode state with count", "overwrite `state`, which is the group"),
+        ("derive n = length(state) * 8e307; aggregate n by=state", "too large to add up"),
         ("ordinal churn; aggregate churn by=state", "leak"),
         ("derive n = length(state); aggregate n by=churn", "leak"),
         ("derive n = length(state); aggregate n by=state stats=[meen]", "no statistic `meen`"),

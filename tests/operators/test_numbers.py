@@ -89,17 +89,18 @@ def test_the_quantile_transform_of_a_small_table_gives_mean_ranks():
         [2003, 1950, 1997, 2000, 2009, 2009, 1980, 1999, 2007, 1991],
         [1e9 + 1, 1e9 + 2, 1e9 + 3, 1e9 + 50],
         [1e15 + 1, 1e15 + 2, 1e15 + 4],
+        [17 * 10**17 + 1, 17 * 10**17 + 2, 17 * 10**17 + 50],
         [1e-200, 2e-200, 9e-200],
         [1e200, 2e200, 9e200],
         [10, 10, 10, 9.9],
         [5.0] * 500 + [5.1, 5.2, 900],
         [900.0] * 500 + [5.1, 5.2],
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_learned_transforms_keep_values_apart_and_invert(method, values):
     for sign in (1,) if method == "boxcox" else (1, -1):
-        data = pl.DataFrame({"x": np.sort(np.array(values, float) * sign)})
+        data = pl.DataFrame({"x": np.sort(np.array(values) * sign)})
         run = featdsl.run(f"transform x with {method}", data)
         assert_array_equal(np.sign(np.diff(run.train["x"])), np.sign(np.diff(data["x"])))
         assert_allclose(run.pipeline.inverse_transform(run.train), data, rtol=1e-9)
@@ -247,6 +248,11 @@ def test_components_survive_an_offset_and_skip_incomplete_rows():
     output = featdsl.run("reduce * k=2", data).train
     assert_allclose(output[:-1], PCA(svd_solver="full").fit_transform(whole), atol=1e-3)
     assert output.row(-1) == (None, None)
+
+
+def test_all_of_the_variance_takes_no_component_of_rounding_noise():
+    a, b = np.random.default_rng(0).normal(size=(2, 50))
+    assert train("reduce * variance=1", a=a, b=b, c=a + b, d=a - b).columns == ["pca_1", "pca_2"]
 
 
 def test_nearest_neighbours_equal_scikit_learn():
