@@ -94,7 +94,7 @@ class _Binder:
             found = self._find(word.text) if isinstance(word, ast.Word) else None
             if found is None:
                 raise self._unknown(word)
-            if not found[1].is_flag:
+            if not found[1].accepts(bool):
                 hint = f"write `{found[1].name}=` and then {describe(found[1].annotation)}"
                 raise FeatError(f"`{found[1].name}` needs a value", hint, word.span)
             assert isinstance(word, ast.Word)

@@ -261,17 +261,15 @@ def test_a_group_counts_as_one():
     islands = [f"island_{name}" for name in ("Biscoe", "Dream", "Torgersen")]
     for method, combine in ("mdi model=tree", sum), ("f_test", max):
         apart = values(method)
-        assert values(f"{method} grouped=true")["island"] == combine(map(apart.get, islands))
+        assert values(f"{method} grouped")["island"] == combine(map(apart.get, islands))
     whole, without = (
         featdsl.run(f"split; {steps}; evaluate model=ridge", penguins())
         .results[0]
         .table["score"][0]
         for steps in ("onehot :text", "drop species; onehot :text")
     )
-    assert values("drop_column model=ridge grouped=true")["species"] == pytest.approx(
-        whole - without
-    )
-    assert values("shap model=tree grouped=true").keys() == {*penguins().columns} - {"target"}
+    assert values("drop_column model=ridge grouped")["species"] == pytest.approx(whole - without)
+    assert values("shap model=tree grouped").keys() == {*penguins().columns} - {"target"}
 
 
 def test_statements_that_share_a_model_share_its_fit(monkeypatch):

@@ -100,7 +100,7 @@ def test_a_tie_keeps_the_earlier_column(method):
 def test_a_group_is_kept_or_dropped_whole(method):
     data = real("palmerpenguins", "penguins").drop_nulls().select("island", "species", "year")
     data = data.with_columns(target=(pl.col("species") == "Gentoo") * 9.5 + pl.col("year") % 2)
-    run = featdsl.run(f"onehot :text; select {method} k=1 grouped=true", data)
+    run = featdsl.run(f"onehot :text; select {method} k=1 grouped", data)
     assert run.train.columns == ["target", "species_Adelie", "species_Chinstrap", "species_Gentoo"]
 
 
