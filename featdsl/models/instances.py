@@ -7,7 +7,11 @@ from typing import Any
 
 from featdsl.plugin import Model, Task
 
-_DISTANCES = ("Chebyshev", "Euclidean", "Manhattan", "Minkowski")
+_DISTANCES = (
+    *("BrayCurtis", "Canberra", "Chebyshev", "Dice", "Euclidean", "Hamming", "Haversine"),
+    *("Jaccard", "Mahalanobis", "Manhattan", "Minkowski", "RogersTanimoto", "RussellRao"),
+    *("SEuclidean", "SokalMichener", "SokalSneath"),
+)
 
 
 class Neighbours(Model):

@@ -5,8 +5,6 @@ from typing import Any
 
 from featdsl.plugin import Model, Study
 
-_GROWN = ("sklearn.tree._tree.Tree",)
-
 
 class Tree(Model):
     """A decision tree. `ccp_alpha=auto` prunes it by the alpha that `pruning_path` would choose.
@@ -17,7 +15,6 @@ class Tree(Model):
     name = "tree"
     classifier = "sklearn.tree.DecisionTreeClassifier"
     regressor = "sklearn.tree.DecisionTreeRegressor"
-    trusted_types = _GROWN
 
     def needs_tuning(self, parameters: Mapping[str, Any]) -> bool:
         return parameters.get("ccp_alpha") == "auto"
@@ -39,7 +36,6 @@ class RandomForest(Model):
     name = "rf"
     classifier = "sklearn.ensemble.RandomForestClassifier"
     regressor = "sklearn.ensemble.RandomForestRegressor"
-    trusted_types = _GROWN
 
 
 class ExtraTrees(Model):
@@ -48,7 +44,6 @@ class ExtraTrees(Model):
     name = "extratrees"
     classifier = "sklearn.ensemble.ExtraTreesClassifier"
     regressor = "sklearn.ensemble.ExtraTreesRegressor"
-    trusted_types = _GROWN
 
 
 class GradientBoosting(Model):
@@ -57,7 +52,6 @@ class GradientBoosting(Model):
     name = "gbm"
     classifier = "sklearn.ensemble.GradientBoostingClassifier"
     regressor = "sklearn.ensemble.GradientBoostingRegressor"
-    trusted_types = _GROWN
 
 
 class HistogramBoosting(Model):
@@ -66,8 +60,5 @@ class HistogramBoosting(Model):
     name = "histgbm"
     classifier = "sklearn.ensemble.HistGradientBoostingClassifier"
     regressor = "sklearn.ensemble.HistGradientBoostingRegressor"
-    trusted_types = (
-        "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-        "sklearn.utils.validation.check_array",  # this and the next, for `categorical_features`
-        "functools.partial",
-    )
+    # for `categorical_features`
+    trusted_types = ("sklearn.utils.validation.check_array", "functools.partial")

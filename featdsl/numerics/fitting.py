@@ -36,6 +36,10 @@ def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
         raise
     except Exception as error:  # Each library has exceptions of its own.
         raise _explain(error, model, x, y) from error
+    # Early stopping by a scorer leaves these on a `histgbm`, and with them it cannot be saved.
+    if type(model).__name__.startswith("HistGradientBoosting"):
+        for leftover in "_scorer", "_raw_predict":
+            vars(model).pop(leftover, None)
     return model
 
 
