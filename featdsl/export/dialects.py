@@ -11,7 +11,6 @@ from decimal import Decimal
 from typing import Any
 
 from sqlglot import exp
-from sqlglot.dialects import Dialect
 
 from featdsl.errors import FeatError
 from featdsl.formulas import Type
@@ -113,7 +112,7 @@ class Database:
         return f"TIMESTAMPTZ '{text}+00'" if value.tzinfo else f"TIMESTAMP '{text}'"
 
     def _quoted(self, node: exp.Expr) -> str:
-        return Dialect.get_or_raise(self.dialect).generate(node, copy=False)
+        return node.sql(self.dialect, copy=False)
 
 
 _BELOW_INFINITY = "CASE WHEN ABS({0}::float8) < 'Infinity' THEN {0} END"  # NaN sorts above it
