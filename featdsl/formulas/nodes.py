@@ -18,6 +18,8 @@ from featdsl.formulas.types import Scalar, Type, type_of, zone_of
 Operand: TypeAlias = "Formula | Scalar"
 _Binary: TypeAlias = "Callable[[Formula, Operand], Formula]"
 
+_MOST_ARGUMENTS = 32  # the parsers of Python and of the databases have limits
+
 
 def _operator(name: str) -> _Binary:
     return lambda self, other: call(name, self, other)
@@ -222,7 +224,12 @@ def call(name: str, *operands: Operand) -> Formula:
     args = [operand(each) for each in operands]
     if any(arg.type in (Type.DATE, Type.DATETIME) for arg in args):
         args = _on_one_clock(name, args)
-    return Call(name, args)
+    whole = Call(name, args)
+    if len(args) <= _MOST_ARGUMENTS:
+        return whole
+    # Every variadic function is associative, so a long call can be a tree of short ones.
+    middle = len(args) // 2
+    return Call(name, [call(name, *args[:middle]), call(name, *args[middle:])])
 
 
 def _on_one_clock(name: str, args: list[Formula]) -> list[Formula]:

@@ -12,7 +12,7 @@ import featdsl
 from featdsl.formulas.graph import walk
 from featdsl.formulas.nodes import Call
 from featdsl.formulas.signatures import FUNCTIONS
-from tests.export.places import assert_as_batch, numbered
+from tests.export.places import SQLite, assert_as_batch, numbered
 
 FLOATS = [None, nan, inf, -inf, 0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -2.5, 3.5, 0.1, 49.0, -7.0, 1000.0]
 FLOATS += [2.675, 1e-5, 1e-12, -750.0, 710.0, 1e15, -1e15, 123456789012345.6, 0.1 + 0.2]
@@ -44,6 +44,9 @@ ROUNDINGS = [f"round(a, {digits})" for digits in ("b", 0, 2, -2, 20)]
 PARTS = "year quarter month week day day_of_year weekday hour minute second date datetime"
 OF_DATES = [*ANY_TYPE, *(f"{part}(a)" for part in PARTS.split()), "days_between(a, b)"]
 OF_DATES += ['a < "2024-03-10"', 'a >= "2024-03-10 02:00"', 'a in ["2024-02-29"]']
+CONSTANTS = ["1", "null", "true", '"x"', "1 / 0", "log(-1)", "exp(1000)", "7 // -2", "7 % 0"]
+CONSTANTS += ["2147483647 + 1", "round(2.5)", '"x" < "Y"', 'upper("é")', 'number("x")', "text(1.5)"]
+CONSTANTS += ['date("2024-02-30")', 'length("é")', 'is_missing("x")', "(-8) ** (1 / 3)", "2 ** 0.5"]
 FORMATS = ["%d/%m/%y", "%d %B %Y %I:%M %p", "%Y%m%d", "%F %T%z", "%b %Y"]
 
 
@@ -77,6 +80,7 @@ FAMILIES = {
             "lower(a) < b",
         ],
     ),
+    "constants": (pairs([0]), CONSTANTS),
     "numerals": (pairs(NUMERALS, [0]), ["number(a)"]),
     "days": (pairs(DAYS), OF_DATES),
     "times": (pairs(TIMES), OF_DATES),
@@ -105,7 +109,7 @@ def fitted(family):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_family_of_functions(family, place):
     table = numbered(FAMILIES[family][0])
-    if "zone" in family and getattr(place, "dialect", None) == "sqlite":
+    if "zone" in family and isinstance(place, SQLite):
         with pytest.raises(featdsl.FeatError, match=r"line \d+, `derive .* no time zones"):
             place.run(fitted(family), table)
     else:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from contextlib import closing
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
 
@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import featdsl
-from tests.export.places import assert_as_batch, numbered
+from tests.export.places import SQLite, assert_as_batch, numbered
 
 
 def fit(script, **columns):
@@ -67,6 +67,29 @@ def test_narrow_and_exact_types(place):
 def test_whole_numbers_may_arrive_as_floats(place):
     pipeline, _ = fit("impute n with mean; scale n", n=[1, 2, 4])
     assert_as_batch(place, pipeline, numbered(pl.DataFrame({"n": [2.5, float("nan"), None]})))
+
+
+def test_whole_numbers_held_as_floats_keep_their_text_and_remainder(duckdb, sqlite):
+    pipeline, _ = fit("derive code = text(n); derive odd = n % 2 * 1; drop n", n=[1, 2])
+    for database in duckdb, sqlite:
+        assert_as_batch(database, pipeline, numbered(pl.DataFrame({"n": [30.0, -3.5, None]})))
+
+
+def test_calls_with_hundreds_of_arguments(place):
+    numbers = ", ".join(f"x / {at}" for at in range(250))
+    script = f"derive a = coalesce({numbers}); derive b = max({'x, ' * 200}1)\n"
+    assert_as_batch(place, *fit(f"{script}derive c = concat({'s, ' * 1100}s)", x=[2.0], s=["é"]))
+
+
+@pytest.mark.parametrize("zone", ["+05:00", "CET", "Asia/Kathmandu"])
+def test_the_names_of_zones(zone, place):
+    script = f'datepart at parts=[hour, minute] tz="{zone}"'
+    pipeline, table = fit(script, at=[datetime(2024, 1, 1), datetime(2024, 7, 1), None])
+    if isinstance(place, SQLite):
+        with pytest.raises(featdsl.FeatError, match=r"line 2, `datepart .* no time zones"):
+            place.run(pipeline, table)
+    else:
+        assert_as_batch(place, pipeline, table)
 
 
 def test_a_fatal_check_raises_only_for_rows_that_stay(place):

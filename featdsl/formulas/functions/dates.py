@@ -14,10 +14,13 @@ import polars as pl
 from featdsl.formulas.forms import Python, Sql, Term, Unportable, by_dialect
 from featdsl.formulas.functions.numbers import divide
 from featdsl.formulas.signatures import Function, Slot, define
-from featdsl.formulas.types import Type
+from featdsl.formulas.types import Type, zone_of
 
 DATE, DATETIME, TEXT = Type.DATE, Type.DATETIME, Type.TEXT
 _MICROSECONDS_A_DAY = 86_400e6
+# PostgreSQL takes these zones for abbreviations, which have no summer time.
+_CITIES = dict.fromkeys(["CET", "MET"], "Europe/Brussels")
+_CITIES |= {"EET": "Europe/Athens", "WET": "Europe/Lisbon"}
 
 
 def _days_between(start: pl.Expr, end: pl.Expr) -> pl.Expr:
@@ -39,8 +42,14 @@ def _wall_clock(x: pl.Expr, zone: str) -> pl.Expr:
     return x.dt.convert_time_zone(zone).dt.replace_time_zone(None)
 
 
+def _zone_name(zone: str) -> str:
+    """A name that means the same everywhere: to PostgreSQL, `+05:00` is in the west."""
+    name = zone_of(pl.Series(dtype=DATETIME.dtype("UTC")).dt.convert_time_zone(zone).dtype) or zone
+    return _CITIES.get(name, name)
+
+
 def _wall_clock_row(python: Python, x: Term, zone: str) -> str:
-    return f"wall_clock({x}, {python.literal(zone)})"
+    return f"wall_clock({x}, {python.literal(_zone_name(zone))})"
 
 
 def _wall_clock_sql(sql: Sql, x: Term, zone: str) -> str:
@@ -49,7 +58,7 @@ def _wall_clock_sql(sql: Sql, x: Term, zone: str) -> str:
             raise Unportable(f"reads the clock in {zone}, and SQLite has no time zones")
         return x.code
     instant = x.code if x.zone else f"({x} AT TIME ZONE 'UTC')"
-    return f"({instant} AT TIME ZONE {sql.literal(zone)})"
+    return f"({instant} AT TIME ZONE {sql.literal(_zone_name(zone))})"
 
 
 def _local(usual: str, **own: str) -> Callable[[Sql, Term], str]:

@@ -58,23 +58,24 @@ def _dividing(template: str, otherwise: str = "nan") -> Form:
 
 def _truncated(sql: Sql, a: Term, b: Term) -> tuple[str, str]:
     """The remainder as SQL has it, and 1 where that differs from the floored one, else 0."""
-    rest = sql.share(f"({_wide(sql, a)} % NULLIF({b}, 0))")
+    # By 1 the remainder is the same as by -1, and the least integer does not overflow.
+    by = f"CASE {b} WHEN 0 THEN NULL WHEN -1 THEN 1 ELSE {b} END"
+    by = b.code if b.constant not in (None, 0, -1) else sql.share(by)
+    # SQLite's `%` would drop a fraction that a column of whole numbers has come to hold.
+    code = f"{a} - {by} * CAST({a} / {by} AS INTEGER)" if sql.dialect == "sqlite" else f"{a} % {by}"
+    rest = sql.share(f"({code})")
     return rest, f"CASE WHEN {rest} <> 0 AND ({rest} < 0) <> ({b} < 0) THEN 1 ELSE 0 END"
 
 
 def _remainder_sql(sql: Sql, a: Term, b: Term) -> str:
     rest, differs = _truncated(sql, a, b)
-    return _as_int64(sql, f"{rest} + {b} * {differs}")
+    return f"({rest} + {b} * {differs})"
 
 
 def _quotient_sql(sql: Sql, a: Term, b: Term) -> str:
     rest, differs = _truncated(sql, a, b)
     symbol = "//" if sql.dialect == "duckdb" else "/"
-    return _as_int64(sql, f"({a} - {rest}) {symbol} NULLIF({b}, 0) - {differs}")
-
-
-def _as_int64(sql: Sql, code: str) -> str:
-    whole = sql.share(f"({code})")
+    whole = sql.share(f"(({_wide(sql, a)} - {rest}) {symbol} NULLIF({b}, 0) - {differs})")
     return f"CASE WHEN {whole} BETWEEN {-(2**63)} AND {2**63 - 1} THEN CAST({whole} AS BIGINT) END"
 
 

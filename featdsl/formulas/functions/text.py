@@ -27,6 +27,7 @@ def _float_as_text(x: pl.Expr) -> pl.Expr:
     return text.str.replace(r"\.?e-(\d)$", "e-0$1")
 
 
+_INT_AS_TEXT = "RTRIM(REPLACE(CAST({0} AS TEXT) || ' ', '.0 ', ''))"  # it may be held as a float
 _WHOLE = "CASE WHEN ABS({0}) < 1e16 AND {0} = FLOOR({0}) THEN CAST(CAST({0} AS BIGINT) AS TEXT)"
 _FLOAT_AS_TEXT = by_dialect(
     duckdb=_WHOLE + " ELSE CAST({0} AS TEXT) END",
@@ -103,9 +104,7 @@ define(
         "to_text({0})",
         "CASE WHEN {0} THEN 'true' WHEN NOT {0} THEN 'false' END",
     ),
-    Function(
-        "text", (INT,), TEXT, lambda x: x.cast(pl.String), "to_text({0})", "CAST({0} AS TEXT)"
-    ),
+    Function("text", (INT,), TEXT, lambda x: x.cast(pl.String), "to_text({0})", _INT_AS_TEXT),
     Function("text", (FLOAT,), TEXT, _float_as_text, "to_text({0})", _FLOAT_AS_TEXT),
     Function("number", (INT,), INT, lambda x: x, "{0}", "{0}"),
     Function("number", (FLOAT,), FLOAT, lambda x: x, "{0}", "{0}", spreads=True),
