@@ -38,7 +38,8 @@ async def box_cox(x: Formula) -> Invertible:
 
     def inverse(y: Formula) -> Formula:
         v = _unbent(y * fit.std + fit.mean, fit.power) + fit.center
-        return fn.expm1(v) * float(low) + float(low) if near else fn.exp(v + math.log(low))
+        undone = fn.expm1(v) * float(low) + float(low) if near else fn.exp(v + math.log(low))
+        return _or_an_end(undone, y, low, high)
 
     return fit.standardized(_bent(v - fit.center, fit.power)), inverse
 
@@ -67,10 +68,15 @@ async def _yeo_johnson(x: Formula, excess: Formula, low: float, high: float) -> 
         bent = y * fit.std + fit.mean
         above = fn.expm1(_unbent(bent, fit.power) + fit.center) * (1 + origin) + origin
         below = -fn.expm1(_unbent((height - bent) / slope, 2 - fit.power))
-        return if_else(bent >= height, above, below)
+        return _or_an_end(if_else(bent >= height, above, below), y, low, high)
 
     bent = if_else(x >= 0, _bent(above - fit.center, fit.power), negative)
     return fit.standardized(bent), inverse
+
+
+def _or_an_end(undone: Formula, y: Formula, low: float, high: float) -> Formula:
+    """A model may predict a `y` that the curve never reaches."""
+    return undone.fill_missing(if_else(y > 0, float(high), float(low)))
 
 
 def _bent(v: Formula, power: float) -> Formula:
@@ -139,14 +145,13 @@ def _bounds(v: Floats, weights: Floats, two_sided: bool) -> tuple[float, float]:
 
 
 def _minimum(cost: Callable[[float], float], low: float, high: float) -> float:
-    """Golden-section search, which spares the import of SciPy. It never gives 0 or 2 exactly."""
-    share = (3 - math.sqrt(5)) / 2
-    best = low + share * (high - low)
-    least, near, far = cost(best), low, high
-    for _ in range(50):
-        trial = best + share * (far - best)
-        if (value := cost(trial)) < least:
-            near, best, least = best, trial, value
-        else:
-            near, far = trial, near
-    return float(best + 1e-15 if best in (0, 2) else best)
+    """Bisection on the slope, which never gives 0 or 2 exactly.
+
+    Comparing costs at the flat bottom would leave half the digits to rounding, and so to how
+    the rows happened to be cut into parts.
+    """
+    step = (high - low) * 1e-6
+    for _ in range(45):
+        middle = (low + high) / 2
+        low, high = (middle, high) if cost(middle + step) < cost(middle - step) else (low, middle)
+    return float(middle + 1e-15 if middle in (0, 2) else middle)

@@ -5,7 +5,7 @@ import distributed
 import polars as pl
 import psutil
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import featdsl
@@ -28,7 +28,7 @@ def client():
         yield client
 
 
-@settings(max_examples=4)
+@settings(max_examples=4, phases=[Phase.generate])
 @given(st.integers(0, 99), st.lists(st.integers(0, 3000), max_size=4))
 def test_statistics_equal_those_in_memory(client, seed, cuts):
     frame = table(seed, 3000, "skewed")
@@ -106,7 +106,9 @@ def test_a_worker_that_lacks_a_plugin_is_named(client):
     registry = featdsl.api.installed().plus()
     registry.add("featdsl-absent", "1.0", Absent)
     Halve.fit_column = lambda self, x: pytest.fail("the workers should be checked first")
-    workers = opening.workers_at(client, featdsl.api.compiled("halve x", registry=registry).packages)
+    workers = opening.workers_at(
+        client, featdsl.api.compiled("halve x", registry=registry).packages
+    )
     with pytest.raises(featdsl.FeatError, match="lacks `featdsl-absent`"), workers.session():
         pass
 

@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("streaming")
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
-@settings(max_examples=3)
+@settings(max_examples=3, phases=[Phase.generate])
 @given(st.integers(0, 99), st.lists(st.integers(0, 400), max_size=3), st.integers(90, 400))
 def test_a_streamed_run_equals_one_in_memory(tmp_path_factory, script, seed, cuts, group):
     frame = rows(seed)
@@ -81,7 +81,8 @@ def test_the_first_rows_are_shown_with_the_count_of_all(tmp_path):
     assert all(f"{n:,}" in shown or str(n) in shown for n in kept["n"][:5])
 
 
-def test_a_failure_while_writing_leaves_the_old_file(tmp_path):
+def test_a_failure_while_writing_leaves_the_old_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("featdsl.engine.streaming.KEPT_CELLS", 0)
     data = saved(rows(0), [100, 200], tmp_path / "d")
     run = featdsl.run("impute x with mean", data)
     (out := tmp_path / "out.parquet").write_text("old")
@@ -99,14 +100,15 @@ def test_a_run_never_writes_over_its_data(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "statement", ["evaluate", "model tree", "select uncorrelated", "impute x, n with knn", "dedupe *"]
+    "statement",
+    ["evaluate", "model tree", "select uncorrelated", "impute x, n with knn", "dedupe *"],
 )
 def test_a_step_that_cannot_fit_stops_with_its_size(tmp_path, monkeypatch, statement):
-    data = saved(rows(0, 4000).select("x", "n", "target").fill_nan(0), [2000], tmp_path / "d")
+    data = saved(rows(0, 80_000).select("x", "n", "target").fill_nan(0), [2000], tmp_path / "d")
     monkeypatch.setattr(memory, "_SURELY_FITS", 0)
-    monkeypatch.setattr(memory, "available", lambda: 150_000)
+    monkeypatch.setattr(memory, "available", lambda: 3_000_000)
     error = failure(statement, data)
-    assert "4,000 rows" in error.cause
+    assert "80,000 rows" in error.cause
     assert "sample=N" in error.hint
     if statement != "dedupe *":
         assert featdsl.run(f"{statement} sample=200", data).pipeline.columns == ["x", "n", "target"]
