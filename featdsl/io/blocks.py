@@ -70,9 +70,9 @@ class Text:
             file.seek(start)
             return file.read(end - start)
 
-    def decode(self, data: bytes, start: int, whole: bool = True) -> str:
+    def decode(self, data: bytes, start: int) -> str:
         try:
-            return codecs.utf_8_decode(data, "strict", whole)[0]
+            return data.decode()
         except UnicodeDecodeError as error:
             raise self.not_utf8(start + error.start) from None
 

@@ -37,7 +37,7 @@ _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 @dataclass(frozen=True)
 class Guess:
-    """The type that a column of plain numbers has in the first rows, and its word for missing."""
+    """The type that plain numbers or bools have in the first rows, and the word for missing."""
 
     dtype: pl.DataType
     missing: str = ""
@@ -54,7 +54,7 @@ class Lines:
     def cells(self, dtypes: Mapping[str, pl.DataType]) -> dict[str, pl.Series]:
         data = self.block.read()
         guesses = {
-            x: self.guesses[x] for x in dtypes if x in self.guesses and dtypes[x].is_numeric()
+            x: self.guesses[x] for x in dtypes if x in self.guesses and dtypes[x] != pl.String
         }
         names = [name for name in self.header.names if name in dtypes]
         return self._parse(self._tidy(data)[0] if self.is_untidy else data, guesses, names)
@@ -167,9 +167,9 @@ def open_delimited(file: File, reading: Reading) -> Grid:
     above = dialect.reader(StringIO(top, newline=""), strict=False)
     list(islice(above, header.data_from))
     start = text.start + len("".join(islice(StringIO(top, newline=""), above.line_num)).encode())
-    guesses, sample = {}, {}
-    if text.size >= TYPED_FROM_BYTES and not reading.date_format:
-        guesses, sample = _guess_types(rows[header.data_from : -1], header.names, reading)
+    is_typed = text.size >= TYPED_FROM_BYTES and not reading.date_format
+    shown = rows[header.data_from : -1] if is_typed else []
+    guesses, sample = _guess_types(shown, header.names, reading)
     scans = (
         partial(Lines(block, dialect, header, guesses).scan, data, reading.replay)
         for block, data in text.blocks(start, dialect.row_end)
@@ -191,7 +191,7 @@ def _first_lines(text: Text, most: int) -> str:
             cause = f"{text.name} does not have rows in its first 64 MB"
             raise FeatError(cause, "check that it is a table, with a line for each row")
         size *= 4
-    if b"\0" in lines[0] if lines else False:
+    if lines and b"\0" in lines[0]:
         raise text.not_utf8(0)
     return text.decode(b"".join((lines if is_all else lines[:-1])[: 10 * most]), text.start)
 
@@ -199,15 +199,19 @@ def _first_lines(text: Text, most: int) -> str:
 def _guess_types(
     rows: Rows, names: Sequence[str], reading: Reading
 ) -> tuple[dict[str, Guess], dict[str, pl.Series]]:
-    """The columns that Polars may try to read as numbers, and the text that suggests it."""
+    """The columns that Polars may try to read in their types, and the text that suggests it."""
     wanted = wanted_types(reading, names)
     guesses, sample = {}, {}
     for at, name in enumerate(names):
         cells = [row[at] if len(row) == len(names) else "" for row in rows]
         values, words = set(cells) - MISSING, set(cells) & MISSING - {""}
-        if wanted.get(name, "number") != "number" or not values or len(words) > 1:
+        if not values or len(words) > 1:
             continue
-        if all(map(_WHOLE.fullmatch, values)):
+        if wanted.get(name, "bool") == "bool" and {*map(str.lower, values)} <= {"true", "false"}:
+            guesses[name] = Guess(pl.Boolean(), *words)
+        elif wanted.get(name, "number") != "number":
+            continue
+        elif all(map(_WHOLE.fullmatch, values)):
             guesses[name] = Guess(pl.Int64(), *words)
         elif all(map(_PLAIN.fullmatch, values)) and not all(
             map(NUMBERS[Style.COMMA].match, values)

@@ -104,7 +104,8 @@ def _merit(rows: Rows, dialect: Dialect, reading: Reading) -> tuple[int, int]:
     known = max((known_names(row, reading) for row in rows[: at + 10] if len(row) > 1), default=0)
     alike = sum(len(row) == length for row in used)
     if reading.names:
-        return known, alike * (1 < len(reading.names) <= length)
+        fits = len(reading.names) <= length
+        return known, alike * (1 + fits) if min(len(reading.names), length) > 1 else 0
     if length == 1:  # unless the header is parted, and the rows are ragged
         return known, int(len(used[0]) > 1 and dialect.separator != " ")
     if dialect.separator == " " and alike < len(used) - at:

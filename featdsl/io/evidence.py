@@ -99,6 +99,13 @@ def survey(cells: pl.Series, wanted: str | None, reading: Reading) -> tuple[Evid
     return evidence, _try_styles(text, styles, evidence, wanted is not None, reading)
 
 
+def keep_decimal_points(cells: pl.Series, evidence: Evidence) -> None:
+    """Where a file has numbers of its own, `1.234` beside a typed `2,5` is not in thousands."""
+    is_open = cells.dtype == pl.String and Style.COMMA in evidence.dtypes.keys() - evidence.misfits
+    if is_open and (fractions := cells.str.contains(r"^-?[0-9]+\.[0-9]+$")).any():
+        evidence.misfits[Style.COMMA] = _first(cells, fractions)
+
+
 def _try_styles(
     text: pl.Series, styles: list[Style], evidence: Evidence, loosely: bool, reading: Reading
 ) -> Readings:
@@ -178,7 +185,7 @@ class Spelling:
     style: Style | None = None
 
     def values(self, cells: pl.Series, reading: Reading, known: Readings) -> pl.Series:
-        if self.style in known:
+        if self.style and self.style in known:
             cells = known[self.style]
         elif self.style and (cells.dtype == pl.String or not self._is_type_of(cells)):
             text = bare(without(cells.cast(pl.String), reading.missing))

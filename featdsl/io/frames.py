@@ -30,14 +30,14 @@ def is_path(data: Data) -> bool:
     return isinstance(data, str | PathLike)
 
 
-def as_frame(data: Data, reading: Reading | None = None) -> pl.DataFrame:
+def as_frame(data: Data) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame):
         return data
     if isinstance(data, pl.LazyFrame):
         with reading_errors("the lazy frame"):
             return data.collect()
     if is_path(data):
-        return open_path(Path(data), reading or Reading()).whole()
+        return open_path(Path(data), Reading()).whole()
     if is_pandas(data):
         return from_pandas(data)
     raise FeatError(

@@ -20,7 +20,7 @@ import polars as pl
 from featdsl.errors import FeatError, counted
 from featdsl.io.cells import Chunk, Grid, Scanned
 from featdsl.io.conventions import Reading, Style
-from featdsl.io.evidence import Evidence, Readings, Spelling, survey
+from featdsl.io.evidence import Evidence, Readings, Spelling, keep_decimal_points, survey
 from featdsl.io.folders import align_names
 from featdsl.io.locating import File, reading_errors
 from featdsl.io.parts import Dataset, Loaded, Part
@@ -64,6 +64,7 @@ class Rows:
         with reading_errors(self.file):
             cells = self.chunk.cells(unread) if unread else {}
             values = {}
+            known: Readings
             for name, spelling in spellings.items():
                 if self.names.get(name) in cells:
                     column, known = cells[self.names[name]], {}
@@ -139,7 +140,10 @@ class _Gathering:
             scanned = scan()
             cells = scanned.cells
             wanted = wanted_types(self.reading, cells)
-            return scanned, {x: survey(cells[x], wanted.get(x), self.reading) for x in cells}
+            surveys = {x: survey(cells[x], wanted.get(x), self.reading) for x in cells}
+            for name in cells.keys() - scanned.quoted if scanned.has_own_numbers else ():
+                keep_decimal_points(cells[name], surveys[name][0])
+            return scanned, surveys
 
     def _take(
         self,

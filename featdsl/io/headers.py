@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from featdsl.errors import FeatError, counted
 from featdsl.io.conventions import Reading
@@ -45,10 +45,11 @@ def find_header(rows: Rows, reading: Reading, file: str) -> Header:
 
 
 def _given_header(rows: Rows, reading: Reading, file: str) -> Header:
-    """`names=` stands in for a header, but a later file may have one of its own."""
+    """`names=` stands in for a header, but a file may have one that agrees."""
     first = next(at for at, row in enumerate(rows) if filled(row))
     found = {folded(cell) for cell in rows[first]} - {""}
-    if reading.replay and found <= set(map(folded, reading.names)):
+    names = set(map(folded, reading.names))
+    if found <= names if reading.replay else found == names and reading.header is None:
         return _named(rows[first], first + 1, [], file)
     start = first if reading.header is None else reading.header
     return _named(reading.names, start, [], "`names`")
@@ -93,10 +94,16 @@ def first_full_row(rows: Rows) -> int:
     for at, cells in used:
         row = rows[at]
         is_comment = row[0].startswith("#") and len(row) < length
+        is_preamble = len(row) < width and _is_set_apart(rows[at:], width)
         heads_an_index = (width, len(cells)) == (2, 1) and cells[0] == max(later[-1][1]) > 0
-        if (2 * len(cells) > width or heads_an_index) and not is_comment:
+        if (2 * len(cells) > width or heads_an_index) and not (is_comment or is_preamble):
             return at
     return used[0][0]
+
+
+def _is_set_apart(rows: Rows, width: int) -> bool:
+    """Whether a blank line ends the short rows at the top."""
+    return not filled(list(takewhile(lambda row: len(row) < width, rows))[-1])
 
 
 def usual_length(rows: Rows) -> int:

@@ -90,11 +90,13 @@ def _absent(path: Path) -> FeatError:
 @contextmanager
 def reading_errors(name: object, *also: type[Exception]) -> Iterator[None]:
     """Report a failure to read as a fault in the file of this name."""
+    faults: tuple[type[BaseException], ...]
+    faults = (pl.exceptions.PolarsError, pl.exceptions.PanicException, *also)
     try:
         yield
     except OSError as error:
         cause = f"cannot read {error.filename or name}: {first_line(error)}"
         raise FeatError(cause, "check the file and its path") from error
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, *also) as error:
+    except faults as error:
         hint = "check that the file is whole, and in the format that its extension says"
         raise FeatError(f"cannot read {name}: {first_line(error)}", hint) from error

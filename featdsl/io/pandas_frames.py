@@ -53,7 +53,9 @@ def _series(values: Any) -> pl.Series:
     plain = np.asarray(values)
     if plain.dtype.kind in "biuf":
         return pl.Series(plain, nan_to_null=True)
-    return _objects(np.where(pd.isna(plain), None, plain).tolist())
+    objects = plain.astype(object)
+    objects[pd.isna(plain)] = None
+    return _objects(objects.tolist())
 
 
 def _objects(values: list[Any]) -> pl.Series:
@@ -61,7 +63,7 @@ def _objects(values: list[Any]) -> pl.Series:
         column = pl.Series(values)
     except (TypeError, OverflowError):
         column = pl.Series(values, strict=False)
-    if column.null_count() > sum(each is None for each in values) if column.has_nulls() else False:
+    if column.has_nulls() and column.null_count() > sum(each is None for each in values):
         return pl.Series([each if each is None else str(each) for each in values])
     return column.cast(pl.String) if column.dtype == pl.Null else column
 
@@ -71,7 +73,7 @@ def _times(values: Any) -> pl.Series:
         return pl.Series(values.to_numpy())
     instants = pl.Series(values.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
     offset = zone.utcoffset(None)
-    hours = offset.total_seconds() / 3600 if offset else 0
+    hours = offset.total_seconds() / 3600 if offset else 0.0
     if hours and hours.is_integer():  # Polars knows zones only by name
         return instants.dt.convert_time_zone(f"Etc/GMT{-int(hours):+}")
     name = _ODD_OFFSETS.get(hours) or str(zone).removeprefix("dateutil/")

@@ -41,7 +41,9 @@ class Settlement:
         shown = {name: styles[0] for name, styles in self._fitting.items() if len(styles) == 1}
         self._shown = set(shown.values())
         self._departs = any(self._trained.get(name, x) != x for name, x in shown.items())
-        self.styles = {name: x for name, x in shown.items() if x not in (Style.BOOL, Style.NESTED)}
+        self.styles: dict[str, Style] = {
+            name: x for name, x in shown.items() if x not in (Style.BOOL, Style.NESTED)
+        }
         self.spellings = {name: self._spelling(name, each) for name, each in columns.items()}
         self.notes: list[str] = []
         self.strays: dict[str, str] = {}  # why a column is text, where that may be a surprise
@@ -77,7 +79,7 @@ class Settlement:
 
     def _break_tie(self, name: str, styles: list[Style], torn: Cell) -> Style | None:
         reading = self._reading
-        earlier = [{self._trained.get(name)}, reading.stated_styles]
+        earlier: list[Collection[Style | None]] = [{self._trained.get(name)}, reading.stated_styles]
         witnesses = [*([] if self._departs else earlier), self._shown, set(self._trained.values())]
         for witness in witnesses:
             if len(named := [style for style in styles if style in witness]) == 1:

@@ -16,7 +16,8 @@ MISSING = frozenset(
     "#N/A #DIV/0! #VALUE! #NUM! #REF! #NAME? #NULL!".split()
 ) | {""}
 
-_CODE = r"0[0-9]"
+_CODE = r"(?:0[0-9]|\+[0-9]{8,}$)"  # such as `007`, or a telephone number
+_IP_ADDRESS = re.compile(r"[0-9]{1,3}(?:\.[12][0-9]{2}){3}")
 _GAPS = " '\u00a0\u2009\u2019\u202f"  # which part thousands, whatever the decimal mark
 _AMOUNT = re.compile(r"[-(]?[$€£¥₹]\s?-?[0-9.,]+\)?|\([0-9.,]+\)|-?[0-9.,]+\s?[-%$€£¥₹]")
 _TRUTHS = {"true": True, "false": False}
@@ -41,6 +42,8 @@ def looks_like(text: str) -> str:
     text = text.strip()
     if text in MISSING:
         return "missing"
+    if _IP_ADDRESS.fullmatch(text):
+        return "text"
     if any(pattern.match(text) for pattern in NUMBERS.values()):
         return "code" if re.match(_CODE, text) else "number"
     if _AMOUNT.fullmatch(text):

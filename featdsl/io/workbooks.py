@@ -46,7 +46,7 @@ def open_workbook(file: File, reading: Reading) -> Grid:
         {x: pl.String() if wanted.get(x) == "text" else pl.Float64() for x in header.names}
     )
     skipped = [] if reading.replay or len(cells) == 1 else empty_rows(sheet.text.values())
-    scanned = Scanned(sheet, cells, text.height - header.data_from, skipped)
+    scanned = Scanned(sheet, cells, text.height - header.data_from, skipped, has_own_numbers=True)
     notes += header.notes
     return Grid(
         [lambda: scanned], 0, header.data_from + 1, header.names, header.unnamed, notes=notes

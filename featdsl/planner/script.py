@@ -33,9 +33,9 @@ class Script:
         self.errors += self._conflicts()
         self.reading = Reading()
         try:
-            if step := self.first(Read):
-                with located(step.span):
-                    self.reading = Read(**step.bound.arguments).reading()
+            if read := self.first(Read):
+                with located(read.span):
+                    self.reading = Read(**read.bound.arguments).reading()
         except FeatError as error:
             self.errors.append(error)
 

@@ -69,11 +69,18 @@ def _named_like(glob: ast.Glob, scope: Scope, operator: Operator | None) -> list
         if operator is None:
             return with_role
         hint = f"a glob never picks a column with a role; name {listing(f.name for f in with_role)}"
+    elif found := _named_loosely(glob, _candidates(scope, operator)):
+        return found
     else:
         hint = suggest(
             glob.span.text, [name for name in scope.fields if ANY_LEVEL not in name], "columns"
         )
     raise FeatError(f"no feature matches `{glob.span.text}`", hint)
+
+
+def _named_loosely(glob: ast.Glob, fields: list[Field]) -> list[Field]:
+    fits = matcher([piece.casefold() for piece in glob.pieces])
+    return [field for field in fields if fits(field.name.casefold())]
 
 
 def _may_overlap(family: str, glob: ast.Glob) -> bool:

@@ -40,6 +40,11 @@ def test_names_match_despite_case_spaces_and_unicode_form(replay):
     assert applied.out == "café,b\n0.25,z\n"
 
 
+def test_a_glob_that_matches_nothing_as_written_ignores_case(file):
+    run = featdsl.run("onehot city\nkeep city_*", file("CITY,N\nOslo,1\nRome,2\n"))
+    assert run.train.columns == ["CITY_Oslo", "CITY_Rome"]
+
+
 def test_a_column_that_replay_does_not_need_may_hold_anything(replay):
     applied = replay("drop b, c", "a,b,c\n1,2,2024-01-01\n", "a,b,c\n3,oops,01/02/2024\n")
     assert applied.out == "a\n3\n"

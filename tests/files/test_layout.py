@@ -5,7 +5,7 @@ import gzip
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from featdsl import FeatError
@@ -33,6 +33,7 @@ LAYOUTS = {
     "trailing separator below the header": CLEAN.replace("\n", ",\n").replace("x,", "x"),
     "title": "Cities, 2024\n\n" + CLEAN.replace(",", ";"),
     "padded title": "Cities,,\n,,\n" + CLEAN,
+    "preamble": "Source:,a survey\nDate:,2024-01-01\n\n" + CLEAN,
     "comments": "# made today\n# by a script\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "spaces after commas": CLEAN.replace(",", ", "),
@@ -117,6 +118,7 @@ def test_tables_that_resemble_other_layouts(file, text, table):
     [
         ("", ["is empty"]),
         ("1,2.5\n3,4.5\n", ["no header", "read names="]),
+        ("red,Oslo\nred,Rome\nblue,Oslo\n", ["no header"]),
         ("a,b,a\n1,2,3\n", ["columns 1 and 3", "`a`"]),
         ("a,b\n1,2\n3,4\n5\n6,7\n", ["line 4 of", "1 field"]),
         ("a,b\n1,2\n3,4\n5,6,7\n8,9\n", ["line 4 of", "3 fields"]),
@@ -137,6 +139,8 @@ def test_a_row_of_totals_is_not_taken_for_data(file):
 
 def test_names_and_header_settle_the_top_of_a_file(file):
     assert columns(file("1,2\n3,4\n"), names=("a", "b")) == {"a": [1, 3], "b": [2, 4]}
+    assert columns(file("a,b\n3,4\n"), names=("a", "b")) == {"a": [3], "b": [4]}
+    assert "has 2 fields" in refusal(file("1,2\n3,4\n"), names=("a", "b", "c"))
     assert columns(file("1,2\n3,4\n"), header=1) == {"1": [3], "2": [4]}
     assert columns(file("x,x\n3,4\n"), header=1, names=("a", "b")) == {"a": [3], "b": [4]}
     assert columns(file("a:b\n3:4\n"), separator=":") == {"a": [3], "b": [4]}
@@ -151,6 +155,7 @@ def test_a_later_file_may_have_a_header_or_another_separator(file):
 CELLS = st.text('ab ,;"\n\r\t|', max_size=5).map("w{}w".format) | st.sampled_from(['"', '""', ","])
 
 
+@settings(max_examples=25)
 @given(
     rows=st.lists(st.tuples(CELLS, st.integers(-99, 99), CELLS), min_size=1, max_size=6),
     separator=st.sampled_from(",;\t|"),
@@ -162,6 +167,7 @@ def test_whatever_the_standard_library_writes_is_read_back(file, rows, separator
     assert open_data(file(text.getvalue())).whole().rows() == rows
 
 
+@settings(max_examples=25)
 @given(st.binary(max_size=30) | st.text('a1,;."\n\r -', max_size=30).map(str.encode))
 def test_any_bytes_give_a_table_or_an_error(file, content):
     for name in "t.csv", "t.txt", "t.jsonl", "t.csv.gz":

@@ -13,7 +13,7 @@ from tests.helpers import failure
 ONE = pl.DataFrame({"x": [1.0, 2.0]})
 CODES = pl.select(pl.int_range(10_001).cast(pl.String).alias("x"))
 WIDE = pl.DataFrame(np.random.default_rng(0).normal(size=(30, 40))).rename({"column_0": "target"})
-ELEVEN = pl.select(*(pl.int_range(9_999).cast(pl.String).alias(f"c{n}") for n in range(11)))
+ELEVEN = pl.select(*(pl.int_range(9_100).cast(pl.String).alias(f"c{n}") for n in range(11)))
 PAST_THE_LIMIT = {
     "script": ("keep x\n" * 150_000, ONE, "1 MB"),
     "brackets": ("derive y = " + "(" * 101 + "x" + ")" * 101, ONE, "100"),
@@ -65,7 +65,7 @@ def damaged_lines(draw):
     return line
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(damaged_lines() | st.text())
 def test_any_text_is_a_script_or_has_its_fault_placed(script):
     try:

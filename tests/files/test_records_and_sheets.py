@@ -108,6 +108,14 @@ def test_text_far_down_a_column_of_numbers_is_kept(workbook):
     assert (read["x"][-2:], read["y"][-2:]) == ([1e-12, None], ["1", "late"])
 
 
+def test_a_typed_decimal_comma_does_not_make_thousands_of_true_numbers(workbook, file):
+    rows = [["mixed", "gappy", "typed"], [1.234, 1.234, "0,5"], ["2,5", "NA", "1,5"]]
+    lines = "\n".join(json.dumps(dict(zip(rows[0], row, strict=True))) for row in rows[1:])
+    for path in workbook(data=rows), file(lines, "t.jsonl"):
+        read = columns(path)
+        assert (read["mixed"], read["gappy"]) == (["1.234", "2,5"], [1.234, None])
+
+
 def test_a_cover_sheet_is_passed_over_unless_it_is_named(workbook):
     path = workbook(cover=[["note"], ["hello"]], data=[["a", "b"], [1, 2]])
     assert columns(path) == {"a": [1], "b": [2]}
