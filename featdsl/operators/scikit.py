@@ -71,7 +71,8 @@ class Sklearn(Operator):
     Unless the transformer takes missing values, it learns from the rows that have none. A row
     that it cannot take gives missing, and is counted. The training rows must fit in memory;
     `sample=N` learns from only so many. The step is saved with skops, and cannot be inverted or
-    exported.
+    exported. Birch and BisectingKMeans cannot be saved, and are refused, as are steps that would
+    give a row its own target back, such as TargetEncoder.
     """
 
     name = "sklearn"

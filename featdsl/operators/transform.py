@@ -42,7 +42,8 @@ class Transform(OneToOne):
 
     `boxcox` and `yeojohnson` find their power by maximum likelihood and then standardise, as
     scikit-learn's PowerTransformer does. Unlike it, they work at any offset, and stop short of a
-    power that would squeeze training values together more than a millionfold.
+    power that would squeeze training values together more than a millionfold. A prediction that
+    their curve never reaches inverts to the nearer end of the training range.
 
     `quantile` maps to [0, 1] through up to 1,000 quantiles, as its QuantileTransformer does, but
     from every training row, not a sample. Tied values get the middle of their ranks, which

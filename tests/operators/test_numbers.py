@@ -119,6 +119,14 @@ def test_chains_invert_on_features_and_on_the_target(method):
     assert_allclose(run.pipeline.inverse_transform(run.train), houses(), rtol=1e-9)
 
 
+@pytest.mark.parametrize("method", ["boxcox", "yeojohnson"])
+def test_a_prediction_beyond_the_curve_inverts_to_the_end_of_the_range(method):
+    skewed = pl.DataFrame({"x": 1 / np.linspace(0.01, 1, 50)})
+    pipeline = featdsl.run(f"transform x with {method}", skewed).pipeline
+    undone = pipeline.inverse_transform(pl.DataFrame({"x": [50.0, None]}))
+    assert undone["x"].to_list() == [100, None]
+
+
 @pytest.mark.parametrize(
     ("method", "bad"), [("log", 0), ("boxcox", 0), ("log1p", -1), ("sqrt", -2)]
 )
