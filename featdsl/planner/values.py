@@ -109,7 +109,8 @@ def describe(annotation: Any) -> str:
     wanted = alternatives(annotation)
     if wanted == alternatives(Level):
         return "a number, a word or text"
-    return " or ".join(dict.fromkeys(map(_describe_one, wanted)))
+    # Sorted, since `typing` orders a union as it first met it in any module.
+    return " or ".join(sorted(set(map(_describe_one, wanted))))
 
 
 def _describe_one(annotation: Any) -> str:
