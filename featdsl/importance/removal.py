@@ -40,6 +40,11 @@ class Permutation(ImportanceMethod):
         settings = study.metric, study.groups, self.repeats, study.seed
         provenance = None
         if self.oob:
+            if study.related_by:
+                raise FeatError(
+                    f"a forest draws rows singly, so `oob` would ignore `{study.related_by}`",
+                    "leave out `oob`: test rows and folds honour it",
+                )
             (own,) = study.holdouts_on("train")
             losses = permutation.out_of_bag_importance(study.fitted, own, *settings, study.progress)
             provenance = f"{study.model_name}, {study.metric.name} on the out-of-bag rows"

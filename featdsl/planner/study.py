@@ -20,6 +20,7 @@ from featdsl.numerics.correlation import clusters
 from featdsl.numerics.holdout import Holdout
 from featdsl.planner.matrices import Design, as_matrix, require_room
 from featdsl.planner.models import Chosen, check_numbers, check_roles, chosen_model, scored_rows
+from featdsl.planner.scope import Role
 from featdsl.planner.trials import Trials
 from featdsl.plugin.models import Model
 from featdsl.plugin.questions import Target
@@ -82,6 +83,10 @@ class FittedStudy:
     @cached_property
     def target(self) -> Target:
         return self._fitter.target()
+
+    @property
+    def related_by(self) -> str | None:
+        return next(filter(self._scope.with_role, (Role.GROUP, Role.TIME)), None)
 
     @cached_property
     def x(self) -> Floats:

@@ -51,6 +51,10 @@ class Study(Protocol):
     def target(self) -> Target: ...
 
     @property
+    def related_by(self) -> str | None:
+        """`group` or `time`, if that role says that rows cannot be held out one by one."""
+
+    @property
     def x(self) -> Floats:
         """The training rows that have a target, or all if none is needed. Missing is NaN."""
 

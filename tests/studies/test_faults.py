@@ -29,6 +29,7 @@ NUMBERS = "keep :numeric; impute * with mean; scale *"
         (f"{NUMBERS}; select rfe model=knn", "has neither", "`select sbs`"),
         (f"{NUMBERS}; importance permutation oob model=tree", "only a forest", "`model=rf`"),
         (f"{NUMBERS}; importance permutation oob refit", "different methods", "each"),
+        (f"time year; {NUMBERS}; importance permutation oob", "ignore `time`", "leave out `oob`"),
         (f"{NUMBERS}; pruning_path model=knn", "single decision tree", "`model=tree`"),
         (f"{NUMBERS}; select f_test threshold=1e9", "no feature reaches", "lower `threshold`"),
         (f"{NUMBERS}; evaluate model=svm metric=neg_log_loss", "probabilities", "probability=true"),
