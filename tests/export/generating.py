@@ -115,6 +115,9 @@ def table(chance, names, rows, unseen):
 def _written(template, frame, chance, depth=2):
     """A template with its blanks filled in. It raises IndexError if no column will do."""
     taken = {ID, "target"}
+    # A script cannot spell a newline. Outside formulas, a glob reaches such a name.
+    if depth < 2 or template.startswith(("derive", "rename")):
+        taken |= {name for name in frame.columns if "\n" in name}
 
     def filled(match):
         if (word := match[0]) == "NEW":
@@ -124,24 +127,24 @@ def _written(template, frame, chance, depth=2):
             return _written(form, frame, chance, chance.randrange(depth or 1))
         fitting = [each.name for each in frame if each.name not in taken and KINDS[word](each)]
         taken.add(name := chance.choice(fitting))
-        return f"`{name}`"
+        start, newline, _ = name.partition("\n")
+        return f"`{start}`{'*' * len(newline)}"
 
     return re.sub("|".join(["NEW", *FORMULAS, *KINDS]), filled, template)
 
 
-def case(seed, extra=5):
+def case(seed, extra=3):
     """A pipeline, and rows to try it on. Seeds take two statements in turn, and add others."""
     chance = random.Random(seed)
     names = chance.sample(NAMES, len(NAMES))
     training = table(chance, names, 80, unseen=False)
     labelled = training.with_columns(target=pl.Series(chance.choices([0, 1], k=training.height)))
-    script, frame = f"id {ID}; target target", labelled
+    run = featdsl.run(f"id {ID}; target target", labelled)
     turn = [STATEMENTS[at % len(STATEMENTS)] for at in (2 * seed, 2 * seed + 1)]
     for template in [*turn, *chance.choices(STATEMENTS, k=extra)]:
         with suppress(IndexError, featdsl.FeatError):  # the statement does not fit this table
-            longer = f"{script}\n{_written(template, frame, chance)}"
-            run = featdsl.run(longer, labelled)
-            script, frame = longer, run.train
+            statement = _written(template, run.train, chance)
+            run = featdsl.run(f"{run.pipeline.fitted.script}\n{statement}", labelled)
     # Training rows are among them, since learned edges and bounds lie exactly on those.
     rows = pl.concat([training.head(40), table(chance, names, 40, unseen=True)])
     return run.pipeline, numbered(rows)

@@ -8,7 +8,7 @@ from typing import Literal, get_args, get_origin, get_type_hints
 import pytest
 
 from featdsl.operators import OPERATORS
-from tests.export.generating import STATEMENTS, case
+from tests.export.generating import NAMES, STATEMENTS, case
 from tests.export.places import assert_as_batch
 
 SEEDS = range(int(os.environ.get("FEATDSL_TEST_SCRIPTS", len(STATEMENTS) // 2 + 1)))
@@ -23,6 +23,7 @@ def test_a_generated_script(seed, place):
 
 def test_the_scripts_hold_every_operator_and_method_that_exports():
     scripts = "\n".join(generated(seed)[0].fitted.script for seed in SEEDS)
+    assert all(f"`{name.splitlines()[0]}`" in scripts for name in NAMES)
     scripts, absent = re.sub("`[^`]*`", "name", scripts), set()
     for operator in OPERATORS:
         methods = get_type_hints(operator).get("method")

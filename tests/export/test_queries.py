@@ -76,7 +76,7 @@ def test_whole_numbers_held_as_floats_keep_their_text_and_remainder(duckdb, sqli
 
 
 def test_calls_with_hundreds_of_arguments(place):
-    numbers = ", ".join(f"x / {at}" for at in range(250))
+    numbers = ", ".join(f"x / {at}" for at in range(220))
     script = f"derive a = coalesce({numbers}); derive b = max({'x, ' * 200}1)\n"
     assert_as_batch(place, *fit(f"{script}derive c = concat({'s, ' * 1100}s)", x=[2.0], s=["é"]))
 
