@@ -104,7 +104,7 @@ async def deal_folds(scope: Scope, rows: Formula, target: Target, count: int, se
     if target.task is Task.CLASSIFICATION:
         dealt = shuffles.stratified_folds(y.to_numpy()[places], count, seed)
     else:
-        dealt = shuffles.shuffled_folds(total, count, seed)
+        dealt = shuffles.shuffled_folds(len(numbers), count, seed)
     return Dealt(by_row(numbers.to_numpy()[places], dealt, -1), count, rows)
 
 
