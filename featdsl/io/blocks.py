@@ -91,7 +91,7 @@ class Text:
         """The text from `start`, less final blank lines. `row_end` finds the last whole row."""
         stop, size = self._end(start), PART_BYTES
         while start < stop:
-            data = self.read(start, min(start + size, stop))
+            data = self.read(start, stop if start + size >= stop else self._cut(start, size))
             length = len(data) if start + len(data) == stop else row_end(data)
             if length:
                 data = data[:length]
@@ -103,6 +103,12 @@ class Text:
                 place = f"the row at line {self.line_at(start):,} of {self.name}"
                 cause = f"{place} is longer than the limit of {LONGEST_ROW // 10**6} MB"
                 raise FeatError(cause, "look there for a quote that is never closed")
+
+    def _cut(self, start: int, size: int) -> int:
+        """A line's end is nearly always a row's, and stopping there saves a copy of the block."""
+        tail = start + max(0, size - _WINDOW)
+        window = self.read(tail, start + size)
+        return tail + (line_end(window, len(window)) or len(window))
 
     def _end(self, start: int) -> int:
         tail = max(start, self.size - _WINDOW)

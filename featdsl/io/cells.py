@@ -25,7 +25,7 @@ class Scanned:
     height: int
     skipped: Sequence[int] = ()  # the rows that are only gaps
     quoted: Collection[str] = ()  # the columns whose values the file marks as text
-    has_own_numbers: bool = False  # which in a mixed column are spelled with a decimal point
+    mixed: Collection[str] = ()  # text columns that also spell out numbers of the file's own
 
 
 @dataclass(frozen=True, eq=False)

@@ -101,7 +101,7 @@ def survey(cells: pl.Series, wanted: str | None, reading: Reading) -> tuple[Evid
 
 def keep_decimal_points(cells: pl.Series, evidence: Evidence) -> None:
     """Where a file has numbers of its own, `1.234` beside a typed `2,5` is not in thousands."""
-    is_open = cells.dtype == pl.String and Style.COMMA in evidence.dtypes.keys() - evidence.misfits
+    is_open = Style.COMMA in evidence.dtypes.keys() - evidence.misfits
     if is_open and (fractions := cells.str.contains(r"^-?[0-9]+\.[0-9]+$")).any():
         evidence.misfits[Style.COMMA] = _first(cells, fractions)
 

@@ -141,7 +141,7 @@ class _Gathering:
             cells = scanned.cells
             wanted = wanted_types(self.reading, cells)
             surveys = {x: survey(cells[x], wanted.get(x), self.reading) for x in cells}
-            for name in cells.keys() - scanned.quoted if scanned.has_own_numbers else ():
+            for name in scanned.mixed:
                 keep_decimal_points(cells[name], surveys[name][0])
             return scanned, surveys
 

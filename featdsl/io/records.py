@@ -55,13 +55,8 @@ class Records:
             frame = self._parse_mixed(data)
         texts = [name for name, dtype in frame.schema.items() if dtype == pl.String]
         chunk = replace(self, is_untidy=is_untidy, schema=frame.schema)
-        return Scanned(
-            chunk,
-            _columns(frame),
-            frame.height,
-            quoted=_only_quoted(data, texts),
-            has_own_numbers=True,
-        )
+        quoted = _only_quoted(data, texts)
+        return Scanned(chunk, _columns(frame), frame.height, (), quoted, set(texts) - quoted)
 
     def _parse_mixed(self, data: bytes) -> pl.DataFrame:
         """Polars refuses `true` among numbers, but can read both as text."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import fastexcel
@@ -25,6 +26,7 @@ logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # it warns of 
 class Sheet:
     typed: Mapping[str, pl.Series]
     text: Mapping[str, pl.Series]
+    mixed: Collection[str] = ()
 
     def cells(self, dtypes: Mapping[str, pl.DataType]) -> dict[str, pl.Series]:
         source = {name: self.typed if x.is_numeric() else self.text for name, x in dtypes.items()}
@@ -46,7 +48,7 @@ def open_workbook(file: File, reading: Reading) -> Grid:
         {x: pl.String() if wanted.get(x) == "text" else pl.Float64() for x in header.names}
     )
     skipped = [] if reading.replay or len(cells) == 1 else empty_rows(sheet.text.values())
-    scanned = Scanned(sheet, cells, text.height - header.data_from, skipped, has_own_numbers=True)
+    scanned = Scanned(sheet, cells, text.height - header.data_from, skipped, mixed=sheet.mixed)
     notes += header.notes
     return Grid(
         [lambda: scanned], 0, header.data_from + 1, header.names, header.unnamed, notes=notes
@@ -94,24 +96,27 @@ def _read_cells(workbook: Any, name: str, whole: pl.DataFrame, header: Header) -
     text = {key: column.alias("").replace("", None) for key, column in text.items()}
     if whole.height <= header.data_from:
         return Sheet(text, text)
-    typed, numbers = dict(text), None
-    native = _load(workbook, name, header.data_from, schema_sample_rows=None)
-    for at, (key, column) in enumerate(zip(header.names, native.get_columns(), strict=True)):
+
+    @cache
+    def loaded(dtype: str | None) -> pl.DataFrame:
+        return _load(workbook, name, header.data_from, dtypes=dtype, schema_sample_rows=None)
+
+    typed, mixed = dict(text), set()
+    for at, (key, column) in enumerate(zip(header.names, loaded(None).get_columns(), strict=True)):
         if column.dtype == pl.Float64 and not text[key].is_in(["true", "false"]).any():
             typed[key] = _whole_if_possible(column.alias(""))
         elif text[key].str.contains(r"^-?[0-9]+\.[0-9]+$|^-?0$").any():
-            # As text, a number has only nine decimals.
-            if numbers is None:
-                numbers = _load(workbook, name, header.data_from, dtypes="float")
-            exact = numbers.to_series(at)
-            rounded = (text[key].cast(pl.Float64, strict=False) - exact).abs() > 0
-            typed[key] = text[key] = (
-                exact.cast(pl.String).zip_with(rounded.fill_null(False), text[key]).alias("")
-            )
+            # As text, a number has only nine decimals. As a bool, a cell of text is null.
+            exact, is_number = loaded("float").to_series(at), loaded("boolean").to_series(at)
+            is_fraction = (is_number & (exact % 1 != 0)).fill_null(False)
+            spelled = exact.cast(pl.String).zip_with(is_fraction, text[key])
+            typed[key] = text[key] = spelled.alias("")
+            if is_fraction.any():
+                mixed.add(key)
         else:
             midnight = r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) 00:00:00$"  # how Excel keeps a date
             typed[key] = text[key] = text[key].str.replace(midnight, "$1")
-    return Sheet(typed, text)
+    return Sheet(typed, text, mixed)
 
 
 def _whole_if_possible(numbers: pl.Series) -> pl.Series:

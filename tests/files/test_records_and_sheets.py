@@ -116,6 +116,10 @@ def test_a_typed_decimal_comma_does_not_make_thousands_of_true_numbers(workbook,
         assert (read["mixed"], read["gappy"]) == (["1.234", "2,5"], [1.234, None])
 
 
+def test_numbers_typed_as_text_follow_the_rules_of_text(workbook):
+    assert columns(workbook(data=[["a", "b"], ["1.013", "0,5"], [984, "2"]]))["a"] == [1013, 984]
+
+
 def test_a_cover_sheet_is_passed_over_unless_it_is_named(workbook):
     path = workbook(cover=[["note"], ["hello"]], data=[["a", "b"], [1, 2]])
     assert columns(path) == {"a": [1], "b": [2]}
