@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -48,11 +47,15 @@ class _Rows(Statistic[pl.DataFrame]):
     """The values themselves, of rows that are known to be few."""
 
     def summarize(self, *columns: pl.Series) -> pl.DataFrame:
-        return pl.DataFrame({str(at): each for at, each in enumerate(columns)})
+        return pl.DataFrame({str(at): _detached(each) for at, each in enumerate(columns)})
 
     def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-        # A copy, since filtered text would keep all the text of its part in memory.
-        return pl.DataFrame.deserialize(io.BytesIO(pl.concat([first, second]).serialize()))
+        return pl.concat([first, second])
+
+
+def _detached(x: pl.Series) -> pl.Series:
+    """Filtered text points into all the text of its part, which would then stay in memory."""
+    return pl.Series(x.to_list(), dtype=pl.String) if x.dtype == pl.String else x
 
 
 def sample_query(inputs: Sequence[Input], height: int, scope: Scope) -> Query:
