@@ -31,7 +31,7 @@ def test_the_headline_script_keeps_what_mlxtend_keeps():
     data = real("palmerpenguins", "penguins").rename(names).select(*names.values(), "year")
     steps = "impute A,C with mean; onehot color drop_first; scale * robust"
     x = featdsl.run(steps, data).train.drop("target").to_pandas()
-    model = LogisticRegression(tol=1e-8, max_iter=10_000)
+    model = LogisticRegression(tol=1e-8, solver="newton-cholesky")
     theirs = SequentialFeatureSelector(model, 3, forward=False, cv=STRATIFIED).fit(
         x, data["target"].to_numpy()
     )
