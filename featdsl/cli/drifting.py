@@ -49,5 +49,5 @@ def _table(report: pl.DataFrame) -> Table:
 
 def _percentage(share: float | None) -> Text:
     if share is None:
-        return cell(None)
+        return Text()
     return Text("<0.1%" if 0 < share < 0.001 else f"{share:.1%}")

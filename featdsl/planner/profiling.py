@@ -47,10 +47,10 @@ class _Rows(Statistic[pl.DataFrame]):
     """The values themselves, of rows that are known to be few."""
 
     def summarize(self, *columns: pl.Series) -> pl.DataFrame:
-        return pl.DataFrame({str(at): _detached(each) for at, each in enumerate(columns)})
+        return pl.DataFrame({str(at): each for at, each in enumerate(columns)})
 
     def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-        return pl.concat([first, second])
+        return pl.DataFrame({x.name: _detached(x) for x in pl.concat([first, second])})
 
 
 def _detached(x: pl.Series) -> pl.Series:

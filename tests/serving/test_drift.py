@@ -9,8 +9,11 @@ import polars as pl
 import pytest
 
 import featdsl
+from featdsl.io import parquet
+from featdsl.pipeline import opening
 from featdsl.pipeline.saving import encode
 from tests.helpers import command, real, wine
+from tests.scaling import parts
 
 
 def fit(data, script=""):
@@ -115,6 +118,18 @@ def test_a_sample_is_not_misled_by_order_cycles_or_rare_levels():
     report = pipeline.drift(data)
     assert report["psi"].max() < 0.005
     assert report["unseen"].max() == report["out_of_range"].max() == 0
+
+
+def test_a_table_in_parts_gives_the_same_profiles_for_no_further_pass(tmp_path, monkeypatch):
+    data = parts.table(seed=0, rows=30_000).drop("target")
+    data.write_parquet(tmp_path / "d.parquet", row_group_size=7_000)
+    scripts = "split", "filter n > 9; impute x with mean"
+    expected = [fit(data, script).fitted.profiles for script in scripts]
+    monkeypatch.setattr(opening, "KEPT_CELLS", 0)
+    monkeypatch.setattr(parquet, "PART_CELLS", 0)
+    runs = [featdsl.run(script, tmp_path / "d.parquet") for script in scripts]
+    assert [run.pipeline.fitted.profiles for run in runs] == expected
+    assert runs[1].training_rows.table.passes == 2  # one learns the mean, and one counts rows
 
 
 def test_a_pipeline_lets_go_of_its_training_table():

@@ -38,7 +38,8 @@ def by_hand():
 
 
 @estimator_checks.parametrize_with_checks([FeatTransformer("impute * with mean; scale *")])
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips itself
     check(estimator)
 
 

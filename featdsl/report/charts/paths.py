@@ -26,14 +26,14 @@ def score_by_size(result: Result) -> Chart:
     order = np.argsort(sizes, kind="stable")
     chart = Chart(290, "Score against number of features")
     axes = chart.panel(left=62, top=26)
-    if (std := result.details.get("std")) is not None:
-        reach = np.asarray(std, float)
+    reach = np.asarray(result.details.get("std"), float)
+    if banded := (reach > 0).any():
         low, high = (scores - reach)[order], (scores + reach)[order]
         axes.fill_between(sizes[order], low, high, color=ACCENT, alpha=0.12, linewidth=0)
     marker = "o" if len(sizes) <= _MOST_MARKERS else ""
     axes.plot(sizes[order], scores[order], color=ACCENT, marker=marker, markersize=4.5)
     numbered(axes.xaxis, "number of features", ticks=8, whole=True)
-    numbered(axes.yaxis, result.details.get("metric", "score") + ("" if std is None else " ± std"))
+    numbered(axes.yaxis, result.details.get("metric", "score") + (" ± std" if banded else ""))
     if (at := result.details.get("chosen")) is not None:
         _mark(axes, sizes[at], scores[at], f"chosen: {number(sizes[at])}")
     return chart
