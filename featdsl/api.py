@@ -100,7 +100,7 @@ def fit(
     return replace(
         fitted,
         notes=[*(note for each in [dataset, *tested] for note in each.notes), *fitted.notes],
-        sources=[Path(each) for each in (data, test) if is_path(each)],
+        sources=[Path(each) for each in (data, test) if each is not None and is_path(each)],
         in_parts=cluster is not None,
     )
 

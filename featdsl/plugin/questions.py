@@ -69,7 +69,10 @@ class Folds:
 
     def cross_fitted(self, in_training: Formula, in_replay: Formula) -> Formula:
         """One formula for the training rows, and another, the only one saved, for all others."""
-        return fn.training(self.training, in_training, in_replay)
+        either = fn.training(self.training, in_training, in_replay)
+        # Which rows train may turn on the target, as after `dropna`, but no value comes of that.
+        either.origins = in_training.origins | in_replay.origins
+        return either
 
 
 @dataclass(frozen=True)

@@ -220,3 +220,12 @@ def test_an_unseen_key_is_told_once():
 )
 def test_mistakes(script, cause):
     assert cause in failure(f"target churn; {script}", churn()).cause
+
+
+@pytest.mark.parametrize("dropping", ["dropna y; split", "split; filter y < 90"])
+def test_dropping_rows_by_their_target_is_no_leak(dropping):
+    frame = pl.DataFrame({"x": list("abc") * 20, "y": [None, *map(float, range(59))]})
+    run = featdsl.run(f"target y; {dropping}; encode x with target smooth=0", frame)
+    means = dict(run.train.join(frame, on="y").group_by("x_right").agg(pl.mean("y")).rows())
+    replayed = run.pipeline.transform(pl.DataFrame({"x": list(means)}))
+    assert replayed["x"].to_list() == pytest.approx(list(means.values()))
