@@ -87,7 +87,7 @@ class FeatTransformer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _fit(self, X: Any, y: Any) -> Run:
-        vars(self).pop("pipeline_", None)  # a failed fit must not leave the one before it in use
+        self.__dict__.pop("pipeline_", None)  # a failed fit must not leave the last one in use
         script = api.compiled(self.script)
         if split := script.first(Split):
             cause = "a transformer learns from every row that it is given, so it cannot `split`"

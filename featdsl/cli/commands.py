@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -166,7 +166,8 @@ def export(
     """
     from featdsl.cli.exporting import export_pipeline
 
-    given = {k: v for k, v in {"dialect": dialect, "table": table}.items() if v is not None}
+    options = {"dialect": dialect, "table": table}
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if given and to != "sql":
         raise typer.BadParameter("--dialect and --table are for --to sql")
     write = partial(featdsl.to_sql, **given) if to == "sql" else featdsl.to_python

@@ -42,7 +42,7 @@ def _table(report: pl.DataFrame) -> Table:
         table.add_column(title, justify="right")
     for row in report.iter_rows(named=True):
         shares = [row[name] for name in ("missing_before", "missing", "out_of_range", "unseen")]
-        cells = cell(row["column"]), f"{row['psi']:.3f}", *map(_percentage, shares)
+        cells = [cell(row["column"]), Text(f"{row['psi']:.3f}"), *map(_percentage, shares)]
         table.add_row(*cells, style="bold yellow" if row["drifted"] else None)
     return table
 

@@ -83,7 +83,7 @@ def _fit(fitter: Fitter) -> Predictor:
 
 def _ids(fitter: Fitter) -> Sequence[str]:
     """The outputs that `id` names. One that is the group or the time too has that role instead."""
-    named = set()
+    named: set[str] = set()
     for step in fitter.script.all(Id):
         assert step.selector
         with suppress(FeatError):  # since dropped or renamed
