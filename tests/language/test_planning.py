@@ -3,6 +3,7 @@
 import cProfile
 import pstats
 import tracemalloc
+from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -12,16 +13,16 @@ import featdsl
 from featdsl.engine.in_memory import MemoryTable
 
 DATA = pl.DataFrame({f"x{i}": np.arange(9.0) * (i + 1) for i in range(30)} | {"c": [*"abc"] * 3})
+PROFILING = {"_Rows": 1}  # the last pass samples the inputs for `drift`, and counts for the notes
 
 
 @pytest.fixture
 def passes(monkeypatch):
-    """The statistics of each pass, but for the last, which only counts rows."""
+    """The kinds of statistic in each pass, with how many there are of each."""
     seen, answer = [], MemoryTable.answer
 
     def recording(table, queries):
-        if learning := [each for each, _ in queries if type(each).__name__ != "Tally"]:
-            seen.append(learning)
+        seen.append(Counter(type(each).__name__ for each, _ in queries))
         return answer(table, queries)
 
     monkeypatch.setattr(MemoryTable, "answer", recording)
@@ -31,12 +32,13 @@ def passes(monkeypatch):
 def test_independent_statements_share_passes(passes):
     script = "".join(f"impute x{i} with mean; scale x{i} robust;" for i in range(30))
     featdsl.run(script + "onehot c", DATA)
-    assert [len(each) for each in passes] == [31, 30]
+    assert passes[:-1] == [{"Mean": 30, "Counts": 1}, {"Quantiles": 30}]
+    assert passes[-1].keys() == {"Tally", *PROFILING}
 
 
 def test_nothing_is_learned_for_a_column_that_is_dropped(passes):
     run = featdsl.run("impute :numeric; scale * maxabs; keep x3", DATA)
-    assert [len(each) for each in passes] == [1, 1]
+    assert passes == [{"Mean": 1}, {"Extremes": 1}, PROFILING]
     assert run.train["x3"].to_list() == [i / 8 for i in range(9)]
     assert run.pipeline.inputs == ["x3"]
 
