@@ -28,10 +28,9 @@ def show_entry(name: str) -> None:
     entries = [each for each in registry.entries(*reference.DESCRIBED) if each.name == name]
     for entry in entries or [registry.entry(name, *reference.DESCRIBED)]:
         out.print(literal(reference.usage(entry, registry) + _credit(entry), "bold"))
-        paragraphs = [
-            " ".join(each.split()) for each in reference.documentation(entry).split("\n\n")
-        ]
-        out.print(Padding(literal("\n\n".join(paragraphs)), (1, 0, 1, 2), expand=False))
+        if documentation := reference.documentation(entry):
+            paragraphs = [" ".join(each.split()) for each in documentation.split("\n\n")]
+            out.print(Padding(literal("\n\n".join(paragraphs)), (1, 0, 1, 2), expand=False))
         _show_rows(reference.option_rows(entry))
         _show_rows([example] for example in getattr(entry.provided, "examples", ()))
 

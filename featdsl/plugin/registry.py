@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from inspect import iscoroutinefunction
 from typing import Any, TypeVar
 
 import pluggy
@@ -86,6 +87,7 @@ class Registry:
             )
         if not found:
             hint = suggest(name, [entry.name for entry in self.entries(*kinds)], f"{called}s")
+            hint += f" (a plugin's {called} needs that plugin installed)"
             for package, reason in self.broken.items():
                 hint += f"\nthe plugin `{package}` could not be loaded: {reason}"
             raise FeatError(f"there is no {called} `{name}`", hint)
@@ -118,4 +120,8 @@ def _entry(provided: object, kinds: list[type], package: str) -> Entry:
         raise TypeError(f"{provided!r} is no subclass of {listing(k.__name__ for k in kinds)}")
     if not isinstance(getattr(provided, "name", None), str):
         raise TypeError(f"{provided!r} has no `name`")
+    if followed[0] is Operator:
+        for method in ("fit", "fit_column"):
+            if hasattr(provided, method) and not iscoroutinefunction(getattr(provided, method)):
+                raise TypeError(f"`{method}` of {provided!r} must be an `async def`")
     return Entry(followed[0], provided, package)

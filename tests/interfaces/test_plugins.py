@@ -30,6 +30,11 @@ class Mirror(ColumnOperator):
         return [Add(f"{x.name}_mirrored", apply_routine(Reverse("!"), [x])[0])]
 
 
+class Hasty(Mirror):
+    def fit_column(self, x):
+        return []
+
+
 def mirror_plugin():
     return type(
         "Plugin",
@@ -63,6 +68,10 @@ def test_a_routine_is_saved_with_its_state_and_needs_its_package(tmp_path):
         featdsl.load(path)
 
 
+def test_an_unknown_operator_may_be_of_a_plugin_that_is_not_installed():
+    assert "plugin installed" in failure("distance word", DATA, registry=registry()).hint
+
+
 def test_a_clash_names_both_packages():
     clashing = registry(one=mirror_plugin, two=mirror_plugin)
     assert "`one`, `two`" in failure("mirror word", DATA, registry=clashing).cause
@@ -81,6 +90,7 @@ def test_classes_can_be_tried_without_a_package():
         ({"featdsl_operator": hookimpl(lambda: [Mirror])}, "unknown hook 'featdsl_operator'"),
         ({"featdsl_operators": lambda: [Mirror]}, "no function marked `@hookimpl`"),
         ({"featdsl_operators": hookimpl(lambda: [Reverse])}, "no subclass of `Operator`"),
+        ({"featdsl_operators": hookimpl(lambda: [Hasty])}, "must be an `async def`"),
     ],
 )
 def test_a_slip_in_a_hook_is_reported(members, reason):
