@@ -12,7 +12,7 @@ import polars as pl
 
 import featdsl
 from benchmarks.harness import Contest, workload
-from benchmarks.transforms import DIAMONDS, FLIGHTS, Job
+from benchmarks.transforms import DIAMONDS, FLIGHTS, Job, same_features
 
 Row = dict[str, Any]
 
@@ -22,17 +22,8 @@ def each_row(transform: Callable[[Row], Any], rows: Sequence[Row]) -> list[Any]:
 
 
 def agree(ours: list[Row], theirs: list[Any]) -> None:
-    expected = pl.DataFrame(ours)
-    if isinstance(theirs[0], np.ndarray):
-        np.testing.assert_allclose(np.vstack(theirs), expected.to_numpy(), atol=1e-9)
-    else:  # polars-ds centres on the lower quartile, and does not interpolate its quartiles
-        given = pl.DataFrame(theirs)[expected.columns]
-        np.testing.assert_allclose(_from_0_to_1(given), _from_0_to_1(expected), atol=1e-9)
-
-
-def _from_0_to_1(frame: pl.DataFrame) -> np.ndarray:
-    values = frame.to_numpy() - frame.min().to_numpy()
-    return values / np.where(values.any(axis=0), values.max(axis=0), 1)
+    stacked = np.vstack(theirs) if isinstance(theirs[0], np.ndarray) else pl.DataFrame(theirs)
+    same_features(pl.DataFrame(ours), stacked)
 
 
 def peers(job: Job, table: pl.DataFrame) -> dict[str, Callable[[Row], Any]]:

@@ -85,11 +85,16 @@ DIAMONDS = Job(
 def same_features(ours: pl.DataFrame, theirs: pl.DataFrame | np.ndarray) -> None:
     rows = slice(None, None, max(1, ours.height // 10_000))
     expected = ours[rows].to_numpy()
-    if isinstance(theirs, pl.DataFrame):  # polars-ds centres on the lower quartile, not the median
-        given = theirs[ours.columns][rows].to_numpy()
-        np.testing.assert_allclose(expected - expected[0], given - given[0], atol=1e-9)
-    else:
+    if isinstance(theirs, np.ndarray):
         np.testing.assert_allclose(expected, theirs[rows], atol=1e-9)
+    else:  # polars-ds centres on the lower quartile, and does not interpolate its quartiles
+        given = theirs[ours.columns][rows].to_numpy()
+        np.testing.assert_allclose(_from_0_to_1(expected), _from_0_to_1(given), atol=1e-9)
+
+
+def _from_0_to_1(values: np.ndarray) -> np.ndarray:
+    values = values - values.min(axis=0)
+    return values / np.where(values.any(axis=0), values.max(axis=0), 1)
 
 
 @workload(200 / 3e6, 0.1, 1, 10)

@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import polars as pl
 
-from featdsl.engine import memory
 from featdsl.engine.statistics import ANY_LEVEL, Statistic, some_value
 from featdsl.formulas import Formula, Scalar, Type, pick, position, spell
 
@@ -77,9 +76,7 @@ class _ByGroup(Statistic[Groups]):
         return self._grouped(frame, self.aggregates())
 
     def _merged(self, summaries: Sequence[pl.DataFrame], **aggregates: pl.Expr) -> Any:
-        frame = pl.concat(summaries)
-        memory.require(int(frame.estimated_size()), f"{frame.height:,} levels or more")
-        return self._grouped(frame, aggregates)
+        return self._grouped(pl.concat(summaries), aggregates)
 
     def _grouped(self, frame: pl.DataFrame, aggregates: dict[str, pl.Expr]) -> pl.DataFrame | None:
         keys = [f"key{index}" for index in range(len(self.formulas) - self.measured)]

@@ -17,7 +17,8 @@ from featdsl.engine.table import Query, computed
 from featdsl.errors import FeatError
 from featdsl.formulas import Column, Formula, Input, Type
 from featdsl.formulas.graph import untouched, walk
-from featdsl.formulas.to_polars import Lowering, working_dtype
+from featdsl.formulas.nodes import Opaque, Part
+from featdsl.formulas.to_polars import Lowering, run_routine, working_dtype
 
 _ROWS_WORTH_THREADS = 50_000
 
@@ -56,10 +57,7 @@ class MemoryTable:
             columns = [self._within(rows, self._known[x.key]) for x in statistic.formulas]
             return statistic.summarize(*columns)
 
-        if not threads or self.height < _ROWS_WORTH_THREADS or len(queries) < 2:
-            return [summarize(query) for query in queries]
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            return list(pool.map(summarize, queries))
+        return self._map(summarize, queries) if threads else list(map(summarize, queries))
 
     def frame(self, outputs: Sequence[Output], rows: Formula = EVERY_ROW) -> pl.DataFrame:
         self.prepare([rows, *computed(outputs)])
@@ -81,26 +79,43 @@ class MemoryTable:
         use(0, self.frame(outputs, rows))
 
     def prepare(self, formulas: Sequence[Formula]) -> None:
-        wanted = {formula.key: formula for formula in formulas}
-        pending = [formula for key, formula in wanted.items() if key not in self._known]
-        if not pending:
-            return
-        nodes = walk(pending, lambda node: node.key in self._known)
-        superseded = [node.key for node in nodes if node.key in self._known]
+        wanted = {formula.key for formula in formulas}
+        nodes = walk(self._unknown(formulas), lambda node: node.key in self._known)
+        for node in self._unknown(nodes):
+            if isinstance(node, Input):
+                self._known[node.key] = _normalized(self._input(node), node.type)
+            elif isinstance(node, Column) and node.args[0].key in self._known:
+                self._known[node.key] = self._known[node.args[0].key]
+        for routines in _in_stages(self._unknown(nodes)):
+            self._compute([arg for each in routines for arg in each.args])
+            for outputs in self._map(self._apply, routines):
+                self._known |= outputs
+        self._compute(formulas)
         for node in nodes:
-            source = untouched(node) if isinstance(node, Input | Column) else None
-            if source is not None and node.key not in self._known:
-                if source.key not in self._known:
-                    self._known[source.key] = _normalized(self._input(source), source.type)
-                self._known[node.key] = self._known[source.key]
-                superseded.append(node.key)
-        if pending := [formula for formula in pending if formula.key not in self._known]:
-            self._compute(pending)
-        for key in superseded:
-            if key not in wanted:
-                del self._known[key]
+            if node.key not in wanted:
+                self._known.pop(node.key, None)
 
-    def _compute(self, formulas: list[Formula]) -> None:
+    def _unknown(self, formulas: Sequence[Formula]) -> list[Formula]:
+        return list({x.key: x for x in formulas if x.key not in self._known}.values())
+
+    def _map(self, work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
+        if self.height < _ROWS_WORTH_THREADS or len(tasks) < 2:
+            return [work(task) for task in tasks]
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            return list(pool.map(work, tasks))
+
+    def _apply(self, node: Opaque) -> dict[bytes, pl.Series]:
+        """Not in a query, whose threads could wait for the GIL while its holder waits for them."""
+        with polars_errors():
+            outputs = run_routine(node.routine, [self._known[arg.key] for arg in node.args])
+        return {
+            Part(node, at, type).key: _normalized(output, type)
+            for at, (type, output) in enumerate(zip(node.routine.types, outputs, strict=True))
+        }
+
+    def _compute(self, formulas: Sequence[Formula]) -> None:
+        if not (formulas := self._unknown(formulas)):
+            return
         lowering = Lowering(formulas, self._known)
         results = [lowering.unguarded(formula) for formula in formulas]
         leaves = {str(at): self._known[leaf.key] for at, leaf in enumerate(lowering.leaves)}
@@ -121,6 +136,18 @@ class MemoryTable:
 
     def _within(self, rows: Formula, column: pl.Series) -> pl.Series:
         return column if rows.key == EVERY_ROW.key else column.filter(self._known[rows.key])
+
+
+def _in_stages(nodes: Sequence[Formula]) -> list[list[Opaque]]:
+    """The routines among nodes in the order of `walk`, each in a later stage than all it reads."""
+    depths: dict[bytes, int] = {}
+    stages: dict[int, list[Opaque]] = {}
+    for node in nodes if any(isinstance(node, Opaque) for node in nodes) else ():
+        depths[node.key] = max((depths.get(arg.key, 0) for arg in node.args), default=0)
+        if isinstance(node, Opaque):
+            stages.setdefault(depths[node.key], []).append(node)
+            depths[node.key] += 1
+    return list(stages.values())
 
 
 def _normalized(column: pl.Series, type: Type) -> pl.Series:

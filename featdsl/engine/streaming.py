@@ -55,7 +55,7 @@ class Parts:
         return table.converted({n: to for n, to in self.conversions.items() if n in columns})
 
     def answer(self, queries: Sequence[Query], names: Sequence[str], at: int) -> list[Any]:
-        return self.read(at, names).answer(queries, threads=False)
+        return list(map(_detached, self.read(at, names).answer(queries, threads=False)))
 
     def frame(
         self, outputs: Sequence[Output], rows: Formula, names: Sequence[str], at: int
@@ -136,6 +136,15 @@ class StreamedTable:
 
 def _names(formulas: Sequence[Formula]) -> list[str]:
     return list(dict.fromkeys(x.name for x in inputs_of(formulas) if x.name != ROW_NUMBER.name))
+
+
+def _detached(summary: Any) -> Any:
+    """Text picked from a part points into all its text, which would then stay in memory."""
+    if isinstance(summary, pl.DataFrame) and pl.String in summary.dtypes:
+        return summary.with_columns(pl.col(pl.String) + "")
+    if isinstance(summary, pl.Series) and summary.dtype == pl.String:
+        return summary + ""
+    return list(map(_detached, summary)) if isinstance(summary, list) else summary
 
 
 def _use_frame(

@@ -136,11 +136,16 @@ def working_dtype(type: Type, dtype: pl.DataType) -> pl.DataType | None:
 
 def _routine_expr(routine: Routine, args: list[pl.Expr]) -> pl.Expr:
     dtype = pl.Struct({str(index): type.dtype() for index, type in enumerate(routine.types)})
-    return pl.map_batches(args, partial(_run, routine, dtype), dtype, is_elementwise=True)
+    return pl.map_batches(args, partial(_as_struct, routine), dtype, is_elementwise=True)
 
 
-def _run(routine: Routine, dtype: pl.Struct, columns: Sequence[pl.Series]) -> pl.Series:
+def _as_struct(routine: Routine, columns: Sequence[pl.Series]) -> pl.Series:
+    outputs = run_routine(routine, columns)
+    return pl.DataFrame({str(index): each for index, each in enumerate(outputs)}).to_struct()
+
+
+def run_routine(routine: Routine, columns: Sequence[pl.Series]) -> list[pl.Series]:
+    dtypes = [type.dtype() for type in routine.types]
     if columns[0].is_empty():
-        return pl.Series(dtype=dtype)
-    outputs = zip(dtype.fields, routine.apply(*columns), strict=True)
-    return pl.DataFrame({part.name: each.cast(part.dtype) for part, each in outputs}).to_struct()
+        return [pl.Series(dtype=dtype) for dtype in dtypes]
+    return [x.alias("").cast(to) for x, to in zip(routine.apply(*columns), dtypes, strict=True)]

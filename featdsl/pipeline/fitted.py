@@ -15,9 +15,10 @@ from featdsl.formulas import Formula, Input, Routine
 from featdsl.formulas.graph import inputs_of, walk
 from featdsl.formulas.nodes import Opaque
 from featdsl.io.conventions import Reading
+from featdsl.names import match_names
 from featdsl.pipeline.predictor import Predictor
 from featdsl.pipeline.profiles import Profile
-from featdsl.pipeline.replay import Binding, bind_inputs, match_inputs
+from featdsl.pipeline.replay import Binding, bind_inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +116,8 @@ class Fitted:
 
     def program_for(self, schema: Mapping[str, pl.DataType]) -> tuple[Program, Binding]:
         """The program over a table's own columns, with the target only if the table has it."""
-        labelled = None not in match_inputs(self.program.inputs, list(schema)).values()
+        names = match_names([each.name for each in self.program.inputs], schema)
+        labelled = None not in names.values()
         program = self.program if labelled else self.unlabelled
         binding = bind_inputs(program.formulas, schema)
         return program.over(binding.formulas), binding

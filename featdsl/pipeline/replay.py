@@ -14,7 +14,7 @@ from featdsl.errors import FeatError, closest, listing
 from featdsl.formulas import Formula, Input, Type
 from featdsl.formulas.graph import inputs_of, rewrite
 from featdsl.formulas.types import type_of
-from featdsl.names import match_name
+from featdsl.names import match_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +29,9 @@ class Binding:
         return frame.with_columns(changed) if changed else frame
 
 
-def match_inputs(inputs: Sequence[Input], names: Sequence[str]) -> dict[str, str | None]:
-    """The table's name for each input. A column serves the input of exactly its name, if any."""
-    present = set(names)
-    spare = present.difference(each.name for each in inputs)
-    return {i.name: i.name if i.name in present else match_name(i.name, spare) for i in inputs}
-
-
 def bind_inputs(formulas: Sequence[Formula], schema: Mapping[str, pl.DataType]) -> Binding:
     inputs = [each for each in inputs_of(formulas) if each.name != ROW_NUMBER.name]
-    names = match_inputs(inputs, list(schema))
+    names = match_names([each.name for each in inputs], schema)
     if absent := [name for name, found in names.items() if found is None]:
         close = closest(absent[0], schema.keys() - names.values())
         hint = f"if `{close}` is `{absent[0]}`, rename it" if close else "add it, even if empty"

@@ -50,12 +50,7 @@ class _Rows(Statistic[pl.DataFrame]):
         return pl.DataFrame({str(at): each for at, each in enumerate(columns)})
 
     def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame({x.name: _detached(x) for x in pl.concat([first, second])})
-
-
-def _detached(x: pl.Series) -> pl.Series:
-    """Filtered text points into all the text of its part, which would then stay in memory."""
-    return pl.Series(x.to_list(), dtype=pl.String) if x.dtype == pl.String else x
+        return pl.concat([first, second])
 
 
 def sample_query(inputs: Sequence[Input], height: int, scope: Scope) -> Query:

@@ -101,7 +101,7 @@ def test_a_run_never_writes_over_its_data(tmp_path):
 
 @pytest.mark.parametrize(
     "statement",
-    ["evaluate", "model tree", "importance f_test", "impute x, n with knn", "dedupe *"],
+    ["evaluate", "model tree", "importance mutual_info", "impute x, n with knn", "dedupe *"],
 )
 def test_a_step_that_cannot_fit_stops_with_its_size(tmp_path, monkeypatch, statement):
     data = saved(rows(0, 80_000).select("x", "n", "target").fill_nan(0), [2000], tmp_path / "d")
