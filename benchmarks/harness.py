@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 SMOKE_SCALE = 0.01  # the scale of `--smoke`, at which every workload must still make sense
-_SECONDS_EACH, _MOST_REPEATS = 1.0, 20
+_SECONDS_EACH, _MOST_REPEATS = 0.5, 20
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def measure(contender: Contender, repeat: bool = True) -> Measure:
 
 
 def _wants_more(times: Sequence[float]) -> bool:
-    return times[0] < 8 if len(times) == 1 else sum(times[1:]) < _SECONDS_EACH
+    return times[0] < 4 if len(times) == 1 else sum(times[1:]) < _SECONDS_EACH
 
 
 def _call(function: Any) -> Measure:

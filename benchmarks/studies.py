@@ -83,7 +83,9 @@ def _permutation(problem: Problem, scale: float) -> Contest:
     forest, (_, x, _, y) = _forest(problem, scale), problem.sides
 
     def scikit_learn(jobs: int) -> np.ndarray:
-        return permutation_importance(forest, x, y, random_state=0, n_jobs=jobs).importances_mean
+        # Threads in the forest, since sending it to other processes costs more than they save.
+        threaded = copy(forest).set_params(n_jobs=jobs)
+        return permutation_importance(threaded, x, y, random_state=0).importances_mean
 
     script = "split test=0.3; importance permutation model=grown repeats=5"
     return Contest(

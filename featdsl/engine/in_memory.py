@@ -6,21 +6,28 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 import polars as pl
 
 from featdsl.engine.conversion import convert
 from featdsl.engine.outputs import Output
 from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER
+from featdsl.engine.sample import RowsAt
 from featdsl.engine.table import Query, computed
-from featdsl.errors import FeatError
+from featdsl.errors import FeatError, first_line
 from featdsl.formulas import Column, Formula, Input, Type
 from featdsl.formulas.graph import untouched, walk
 from featdsl.formulas.nodes import Opaque, Part
 from featdsl.formulas.to_polars import Lowering, run_routine, working_dtype
 
-_ROWS_WORTH_THREADS = 50_000
+T = TypeVar("T")
+
+_TRUE = pl.Series([True])
+_ROWS_WORTH_THREADS = 100_000
+_ROWS_WORTH_MORSELS = 200_000  # Polars' streaming engine keeps intermediate values in the cache
+_MOST_NODES_IN_MORSELS = 2_000  # but is slow to set up a large plan
 
 
 class MemoryTable:
@@ -28,45 +35,51 @@ class MemoryTable:
 
     def __init__(self, frame: pl.DataFrame, numbers: range | pl.Series | None = None) -> None:
         """`numbers` says which rows these are, if they come from a larger table."""
+        self._frame = frame
         self._numbers = range(frame.height) if numbers is None else numbers
-        self.schema = frame.schema
         self.height = len(self._numbers)
-        # Methods of a Series read its name as a pattern, so `*` or `^x$` would break them.
-        self._inputs = {column.name: column.alias("") for column in frame.get_columns()}
-        self._known: dict[bytes, pl.Series] = {}
+        self._known = {EVERY_ROW.key: _TRUE.new_from_index(0, self.height)}
+
+    @cached_property
+    def schema(self) -> pl.Schema:
+        return self._frame.schema
 
     def converted(self, dtypes: Mapping[str, pl.DataType]) -> MemoryTable:
-        changed = {name: convert(self._inputs[name], dtype, name) for name, dtype in dtypes.items()}
-        if not changed:
+        if not dtypes:
             return self
-        return MemoryTable(pl.DataFrame(self._inputs | changed), self._numbers)
+        changed = {name: convert(self._input(name), dtype, name) for name, dtype in dtypes.items()}
+        return MemoryTable(pl.DataFrame(self._frame.to_dict() | changed), self._numbers)
 
     def where(self, rows: Formula) -> MemoryTable:
         """Just these rows, so that nothing is computed for the others."""
         if rows.key == EVERY_ROW.key:
             return self
         self.prepare([rows])
-        inputs = {name: self._within(rows, column) for name, column in self._inputs.items()}
-        return MemoryTable(pl.DataFrame(inputs), self._within(rows, self._input(ROW_NUMBER)))
+        mask = self._known[rows.key]
+        frame = self._frame.filter(mask) if self._frame.width else self._frame
+        return MemoryTable(frame, self._input(ROW_NUMBER.name).filter(mask))
 
-    def answer(self, queries: Sequence[Query], threads: bool = True) -> list[Any]:
-        self.prepare([x for statistic, rows in queries for x in (rows, *statistic.formulas)])
+    def answer(self, queries: Sequence[Query]) -> list[Any]:
+        self.prepare(_needs_of(queries))
 
         def summarize(query: Query) -> Any:
             statistic, rows = query
+            if isinstance(statistic, RowsAt):
+                return self._rows_at(statistic)
             columns = [self._within(rows, self._known[x.key]) for x in statistic.formulas]
             return statistic.summarize(*columns)
 
-        return self._map(summarize, queries) if threads else list(map(summarize, queries))
+        return self._map(summarize, queries)
 
     def frame(self, outputs: Sequence[Output], rows: Formula = EVERY_ROW) -> pl.DataFrame:
         self.prepare([rows, *computed(outputs)])
         columns = {}
         for output in outputs:
             source = untouched(output.formula)
-            whole = self._known[output.formula.key] if source is None else self._input(source)
-            columns[output.name] = convert(self._within(rows, whole), output.dtype, output.name)
-        return pl.DataFrame(columns)
+            whole = self._known[output.formula.key] if source is None else self._input(source.name)
+            columns[output.name] = convert(whole, output.dtype, output.name)
+        frame = pl.DataFrame(columns)
+        return frame if rows.key == EVERY_ROW.key else frame.filter(self._known[rows.key])
 
     def frames(
         self, outputs: Sequence[Output], rows: Formula = EVERY_ROW
@@ -79,18 +92,19 @@ class MemoryTable:
         use(0, self.frame(outputs, rows))
 
     def prepare(self, formulas: Sequence[Formula]) -> None:
-        wanted = {formula.key for formula in formulas}
+        wanted = {formula.key for formula in formulas} | {EVERY_ROW.key}
         nodes = walk(self._unknown(formulas), lambda node: node.key in self._known)
-        for node in self._unknown(nodes):
-            if isinstance(node, Input):
-                self._known[node.key] = _normalized(self._input(node), node.type)
-            elif isinstance(node, Column) and node.args[0].key in self._known:
+        inputs = [node for node in self._unknown(nodes) if isinstance(node, Input)]
+        self._keep(inputs, self._map(lambda x: _normalized(self._input(x.name), x.type), inputs))
+        for node in nodes:
+            if isinstance(node, Column) and node.args[0].key in self._known:
                 self._known[node.key] = self._known[node.args[0].key]
+        large = self.height >= _ROWS_WORTH_MORSELS and len(nodes) <= _MOST_NODES_IN_MORSELS
         for routines in _in_stages(self._unknown(nodes)):
-            self._compute([arg for each in routines for arg in each.args])
+            self._compute([arg for each in routines for arg in each.args], large)
             for outputs in self._map(self._apply, routines):
                 self._known |= outputs
-        self._compute(formulas)
+        self._compute(formulas, large)
         for node in nodes:
             if node.key not in wanted:
                 self._known.pop(node.key, None)
@@ -98,11 +112,13 @@ class MemoryTable:
     def _unknown(self, formulas: Sequence[Formula]) -> list[Formula]:
         return list({x.key: x for x in formulas if x.key not in self._known}.values())
 
-    def _map(self, work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
+    def _keep(self, formulas: Sequence[Formula], columns: Sequence[pl.Series]) -> None:
+        self._known.update(zip([formula.key for formula in formulas], columns, strict=True))
+
+    def _map(self, work: Callable[[Any], T], tasks: Sequence[Any]) -> list[T]:
         if self.height < _ROWS_WORTH_THREADS or len(tasks) < 2:
             return [work(task) for task in tasks]
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            return list(pool.map(work, tasks))
+        return list(_threads().map(work, tasks))
 
     def _apply(self, node: Opaque) -> dict[bytes, pl.Series]:
         """Not in a query, whose threads could wait for the GIL while its holder waits for them."""
@@ -113,29 +129,49 @@ class MemoryTable:
             for at, (type, output) in enumerate(zip(node.routine.types, outputs, strict=True))
         }
 
-    def _compute(self, formulas: Sequence[Formula]) -> None:
+    def _compute(self, formulas: Sequence[Formula], in_morsels: bool) -> None:
         if not (formulas := self._unknown(formulas)):
             return
         lowering = Lowering(formulas, self._known)
-        results = [lowering.unguarded(formula) for formula in formulas]
+        exprs, wilds = zip(*map(lowering.unguarded, formulas), strict=True)
         leaves = {str(at): self._known[leaf.key] for at, leaf in enumerate(lowering.leaves)}
         frame = pl.DataFrame(leaves or None, height=self.height).lazy()
-        named = {f"r{index}": expr for index, (expr, _) in enumerate(results)}
+        named = [expr.alias(f"r{index}") for index, expr in enumerate(exprs)]
         with polars_errors():
-            plan = lowering.project(frame).with_columns(**named).select(list(named))
-            columns = plan.collect(engine="in-memory").get_columns()
-        for formula, (_, wild), column in zip(formulas, results, columns, strict=True):
-            self._known[formula.key] = _finite(column) if wild else column
+            plan = lowering.project(frame).with_columns(named).select(pl.col("^r.*$"))
+            columns = plan.collect(engine="streaming" if in_morsels else "in-memory").get_columns()
+        self._keep(formulas, columns)
+        if doubtful := [formula for formula, wild in zip(formulas, wilds, strict=True) if wild]:
+            self._keep(doubtful, self._map(lambda x: _finite(self._known[x.key]), doubtful))
 
-    def _input(self, source: Input) -> pl.Series:
-        if source.name != ROW_NUMBER.name:
-            return self._inputs[source.name]
+    def _input(self, name: str) -> pl.Series:
+        if name != ROW_NUMBER.name:
+            # Methods of a Series read its name as a pattern, so `*` or `^x$` would break them.
+            return self._frame.get_column(name).alias("")
         if isinstance(self._numbers, range):
             return pl.int_range(self._numbers.start, self._numbers.stop, eager=True)
         return self._numbers
 
+    def _rows_at(self, wanted: RowsAt) -> pl.DataFrame:
+        assert isinstance(self._numbers, range)
+        ends = wanted.numbers.searchsorted([self._numbers.start, self._numbers.stop])
+        numbers, frame = wanted.numbers[slice(*ends)], self._frame[wanted.names]
+        if len(numbers) < self.height and frame.width:
+            frame = frame[numbers - self._numbers.start]
+        return pl.DataFrame([pl.Series(ROW_NUMBER.name, numbers)]).hstack(frame)
+
     def _within(self, rows: Formula, column: pl.Series) -> pl.Series:
         return column if rows.key == EVERY_ROW.key else column.filter(self._known[rows.key])
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(pl.thread_pool_size())
+
+
+def _needs_of(queries: Sequence[Query]) -> list[Formula]:
+    summaries = [query for query in queries if not isinstance(query[0], RowsAt)]
+    return [x for statistic, rows in summaries for x in (rows, *statistic.formulas)]
 
 
 def _in_stages(nodes: Sequence[Formula]) -> list[list[Opaque]]:
@@ -166,5 +202,4 @@ def polars_errors() -> Iterator[None]:
     try:
         yield
     except pl.exceptions.PolarsError as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise FeatError(f"the data could not be computed on: {cause}") from error
+        raise FeatError(f"the data could not be computed on: {first_line(error)}") from error

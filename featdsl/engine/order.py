@@ -13,18 +13,54 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
 _MOST_SELECTED = 8  # beyond this many ranks, one sort beats a selection for each
+_MOST_BANDS, _ROWS_WORTH_BANDS, _SAMPLE, _BLOCK = 4, 400_000, 16_384, 262_144
 _FIRST_BLUR = 42  # leaves the sign, the exponent and ten bits: a thousand cells to each octave
 MOST_CELLS = 2**19
 
 
 def quantiles(x: pl.Series, shares: Floats) -> list[float]:
+    below, above, weight = _ranks(shares, x.count())
+    if len(shares) <= _MOST_BANDS and x.count() > _ROWS_WORTH_BANDS:
+        if (found := _within_bands(x, below)) is not None:
+            return _between(found[:, 0], found[:, 1], weight)
     values = _floats(x)
-    below, above, weight = _ranks(shares, len(values))
     if len(shares) > _MOST_SELECTED or len(values) < 10_000:
         values.sort()
     else:
         _select(values, sorted({*below.tolist(), *above.tolist()}))
     return _between(values[below], values[above], weight)
+
+
+def _within_bands(x: pl.Series, ranks: Ints) -> Floats | None:
+    """The value of each rank and of the next, with no copy of the column (Floyd and Rivest).
+
+    A sample brackets each rank in a narrow band. One reading counts the values below each band
+    and collects those inside it. If a bracket turns out to have missed, there is no answer.
+    """
+    drawn = np.random.default_rng(0).integers(len(x), size=_SAMPLE)
+    sample = np.concatenate([[-np.inf], np.sort(_floats(x.gather(drawn))), [np.inf]])
+    places = ranks * len(sample) // x.count()
+    reach = int(2 * np.sqrt(len(sample)))  # at least four standard errors
+    lows, highs = (sample.take(places + side, mode="clip") for side in (-reach, reach))
+    ranks, inside = ranks.copy(), [[np.empty(0)] for _ in ranks]
+    at_low = np.zeros(len(ranks), np.intp)
+    for start in range(0, len(x), _BLOCK):
+        block = x.slice(start, _BLOCK).cast(pl.Float64).to_numpy()  # missing is NaN, in no band
+        for at, (low, high) in enumerate(zip(lows, highs, strict=True)):
+            before, through = block < low, block <= high
+            ranks[at] -= np.count_nonzero(before)
+            if low == high:
+                at_low[at] += np.count_nonzero(through) - np.count_nonzero(before)
+            else:
+                inside[at].append(block.take((through ^ before).nonzero()[0]))
+    found = np.stack([lows, lows], axis=1)
+    for at, (rank, band) in enumerate(zip(ranks, map(np.concatenate, inside), strict=True)):
+        if not 0 <= rank < at_low[at] + len(band) - 1:
+            return None
+        if len(band):
+            band.partition(rank)
+            found[at] = band[rank], band[rank + 1 :].min()
+    return found
 
 
 def _floats(x: pl.Series) -> Floats:

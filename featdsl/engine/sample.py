@@ -1,14 +1,16 @@
-"""A bounded number of rows, for steps that cannot learn from a summary."""
+"""A bounded number of rows, for work that a summary cannot serve."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from featdsl.engine.rows import ROW_NUMBER, draw
 from featdsl.engine.statistics import Gather, Statistic
-from featdsl.formulas import Formula
+from featdsl.formulas import Formula, Input
 
 
 class Sample(Statistic[list[pl.Series]]):
@@ -32,3 +34,17 @@ class Sample(Statistic[list[pl.Series]]):
 
     def guess(self) -> list[pl.Series]:
         return Gather(*self.formulas[:-2]).guess()
+
+
+class RowsAt(Statistic[pl.DataFrame]):
+    """Those rows of some inputs, as they arrive, that have these numbers, and their `ROW_NUMBER`.
+
+    A table answers this itself, by looking the rows up, so it takes no time for all the others.
+    """
+
+    def __init__(self, inputs: Sequence[Input], numbers: NDArray[np.int64]) -> None:
+        super().__init__(*inputs)
+        self.names, self.numbers = [each.name for each in inputs], numbers
+
+    def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat([first, second])

@@ -55,7 +55,7 @@ class Parts:
         return table.converted({n: to for n, to in self.conversions.items() if n in columns})
 
     def answer(self, queries: Sequence[Query], names: Sequence[str], at: int) -> list[Any]:
-        return list(map(_detached, self.read(at, names).answer(queries, threads=False)))
+        return list(map(_detached, self.read(at, names).answer(queries)))
 
     def frame(
         self, outputs: Sequence[Output], rows: Formula, names: Sequence[str], at: int

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -64,9 +64,13 @@ class Fitted:
     packages: Mapping[str, str] = field(default_factory=dict)  # who provides routines and model
     reading: Reading = field(default_factory=Reading)
     unused: Sequence[str] = ()  # the columns of the training table that nothing reads
-    profiles: Sequence[Profile] = ()
+    profiler: Callable[[], Sequence[Profile]] = tuple
     predictor: Predictor | None = None
     why_no_predictor: str | None = None  # where the script names a model all the same
+
+    @property
+    def profiles(self) -> Sequence[Profile]:
+        return self.profiler()
 
     @property
     def target(self) -> str | None:
@@ -75,7 +79,7 @@ class Fitted:
     @cached_property
     def unlabelled(self) -> Program:
         """The program for rows whose target is not known."""
-        return self.program.without([self.target])
+        return self.program.without([self.target]) if self.target else self.program
 
     @cached_property
     def predicting(self) -> Fitted:
@@ -102,7 +106,7 @@ class Fitted:
             inverses={name: each for name, each in self.inverses.items() if name not in self.roles},
             roles={},
             unused=[*self.unused, *(x.name for x in self.program.inputs if x.name not in read)],
-            profiles=[profile for profile in self.profiles if profile.input in read],
+            profiler=lambda: [profile for profile in self.profiles if profile.input in read],
         )
 
     @property

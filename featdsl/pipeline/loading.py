@@ -130,7 +130,7 @@ def _fitted(saved: format.Saved, find: Find) -> Fitted:
         packages=saved.packages,
         reading=saved.reading,
         unused=saved.unused,
-        profiles=saved.profiles,
+        profiler=lambda: saved.profiles,
         predictor=_predictor(saved.model, outputs, find) if saved.model else None,
         why_no_predictor=saved.why_no_model,
     )

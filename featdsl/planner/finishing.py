@@ -22,7 +22,7 @@ from featdsl.planner.declarations import Split
 from featdsl.planner.editing import Record
 from featdsl.planner.fitting import Fitter, Job
 from featdsl.planner.predicting import final_model
-from featdsl.planner.profiling import profile_inputs, sample_query
+from featdsl.planner.profiling import profiler, sample_of
 from featdsl.planner.results import Outcome, Run
 from featdsl.planner.scope import Field, Role, Rows, undone
 from featdsl.plugin.models import Model
@@ -51,9 +51,9 @@ def run_fitter(fitter: Fitter, with_model: bool) -> Run:
     (sample,) = _run_checks(
         fitter,
         along_with=[rows.training, *computed(outputs)],
-        also=[sample_query(inputs, table.height, scope)],
+        also=[(sample_of(inputs, table.height, scope), EVERY_ROW)],
     )
-    fitted = replace(fitted, profiles=profile_inputs(inputs, sample, table.height, scope))
+    fitted = replace(fitted, profiler=profiler(inputs, sample, table.height, scope))
     fitted = _completed(fitted, fitter, final_model(fitter) if with_model else None)
     test = None if rows.test is None else Replayed(table, Program(outputs, rows.test))
     if job.test_table is not None:
@@ -108,10 +108,10 @@ def _run_checks(
             for words, condition, rows in _row_counts(record, after)
         ]
     )
-    queries += [*(query for *_, query in counts), *also]
+    queries += [query for *_, query in counts]
     table = fitter.job.table
     table.prepare([*along_with, *(x for tally, rows in queries for x in (rows, *tally.formulas))])
-    tallies = iter(table.answer(queries))
+    tallies = iter(table.answer([*queries, *also]))
     for record, check in checks:
         if verdict := check.verdict(*next(tallies)):
             record.notes.append(verdict)
