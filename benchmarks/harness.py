@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 SMOKE_SCALE = 0.01  # the scale of `--smoke`, at which every workload must still make sense
-_SECONDS_EACH, _MOST_REPEATS = 0.5, 20
+_SECONDS_EACH, _FEWEST_RUNS, _MOST_RUNS = 0.3, 5, 20
 
 
 @dataclass(frozen=True)
@@ -70,13 +70,13 @@ def measure(contender: Contender, repeat: bool = True) -> Measure:
     once = _process if isinstance(contender, Command) else _call
     first = once(contender)
     times = [first.seconds]
-    while repeat and len(times) < _MOST_REPEATS and _wants_more(times):
+    while repeat and len(times) < _MOST_RUNS and _wants_more(times):
         times.append(once(contender).seconds)
     return Measure(min(times), first.megabytes, first.answer)
 
 
 def _wants_more(times: Sequence[float]) -> bool:
-    return times[0] < 4 if len(times) == 1 else sum(times[1:]) < _SECONDS_EACH
+    return sum(times[1:]) < _SECONDS_EACH if len(times) >= _FEWEST_RUNS else sum(times) < 5
 
 
 def _call(function: Any) -> Measure:

@@ -13,6 +13,7 @@ from pathlib import Path
 from featdsl import builtin
 from featdsl.engine.workers import Progress, quietly
 from featdsl.errors import FeatError, ScriptErrors, Source, WrongType, raise_all
+from featdsl.garbage import rare_collections
 from featdsl.io.datasets import Dataset, open_data
 from featdsl.io.frames import Data, is_path
 from featdsl.io.reading import read_bytes
@@ -56,6 +57,7 @@ def run(
     return fit(compiled(script, target, test is not None, registry), data, test, cluster, progress)
 
 
+@rare_collections()
 def check(
     script: str | PathLike[str],
     data: Data | None = None,
@@ -86,6 +88,7 @@ def compiled(
     return compile_script(read_script(script), registry or installed(), target, has_test_table)
 
 
+@rare_collections()
 def fit(
     script: Script, data: Data, test: Data | None, cluster: Address | None, progress: Progress
 ) -> Run:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import sys
 
 from featdsl.errors import FeatError
+from featdsl.garbage import rare_collections
 
 
+@rare_collections()
 def main() -> None:
     from featdsl.cli.commands import app
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a character spells it out
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except FeatError as error:

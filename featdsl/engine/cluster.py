@@ -19,7 +19,7 @@ try:
     import distributed
 except ImportError as error:
     raise FeatError(
-        "a cluster needs Dask", 'install it: `pip install "featdsl[cluster]"`'
+        "a cluster needs Dask", 'install it: `pip install "dask[distributed]"`'
     ) from error
 
 T = TypeVar("T")

@@ -17,7 +17,12 @@ def convert(column: pl.Series, dtype: pl.DataType, name: str) -> pl.Series:
     """The column in this type. A value that the type cannot hold is an error."""
     if column.dtype == dtype:
         return column
-    if column.dtype == pl.Boolean and dtype == pl.UInt8 and len(column) > 1 and not column.has_nulls():
+    if (
+        column.dtype == pl.Boolean
+        and dtype == pl.UInt8
+        and len(column) > 1
+        and not column.has_nulls()
+    ):
         return _ONE.zip_with(column, _ZERO)  # twelve times as fast as a cast
     column = column.alias("")
     if column.dtype in (pl.Boolean, pl.Null) and type_of(dtype) in (Type.INT, Type.FLOAT):

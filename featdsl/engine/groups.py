@@ -12,6 +12,8 @@ import polars as pl
 from featdsl.engine.statistics import ANY_LEVEL, Statistic, some_value
 from featdsl.formulas import Formula, Scalar, Type, pick, position, spell
 
+_ROWS_WORTH_MORSELS = 50_000
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -82,7 +84,8 @@ class _ByGroup(Statistic[Groups]):
         keys = [f"key{index}" for index in range(len(self.formulas) - self.measured)]
         grouped = frame.lazy().group_by(keys).agg(**aggregates)
         # The streaming engine sums in an order, and so to a last bit, that varies between runs.
-        engine: Literal["in-memory", "auto"] = "in-memory" if self.measured else "auto"
+        small = frame.height < _ROWS_WORTH_MORSELS
+        engine: Literal["in-memory", "auto"] = "in-memory" if self.measured or small else "auto"
         ordered = grouped.sort(keys, nulls_last=True)
         return ordered.collect(engine=engine) if frame.height else None
 

@@ -33,6 +33,8 @@ _MOST_NODES_IN_MORSELS = 2_000  # but is slow to set up a large plan
 class MemoryTable:
     """It keeps the latest version of each column that it computed, so no step runs twice."""
 
+    streams = False
+
     def __init__(self, frame: pl.DataFrame, numbers: range | pl.Series | None = None) -> None:
         """`numbers` says which rows these are, if they come from a larger table."""
         self._frame = frame
@@ -155,7 +157,8 @@ class MemoryTable:
     def _rows_at(self, wanted: RowsAt) -> pl.DataFrame:
         assert isinstance(self._numbers, range)
         ends = wanted.numbers.searchsorted([self._numbers.start, self._numbers.stop])
-        numbers, frame = wanted.numbers[slice(*ends)], self._frame[wanted.names]
+        numbers = wanted.numbers[slice(*ends)]
+        frame = pl.DataFrame({name: self._frame.get_column(name) for name in wanted.names})
         if len(numbers) < self.height and frame.width:
             frame = frame[numbers - self._numbers.start]
         return pl.DataFrame([pl.Series(ROW_NUMBER.name, numbers)]).hstack(frame)

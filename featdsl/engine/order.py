@@ -20,9 +20,9 @@ MOST_CELLS = 2**19
 
 def quantiles(x: pl.Series, shares: Floats) -> list[float]:
     below, above, weight = _ranks(shares, x.count())
-    if len(shares) <= _MOST_BANDS and x.count() > _ROWS_WORTH_BANDS:
-        if (found := _within_bands(x, below)) is not None:
-            return _between(found[:, 0], found[:, 1], weight)
+    banded = len(shares) <= _MOST_BANDS and x.count() > _ROWS_WORTH_BANDS
+    if banded and (found := _within_bands(x, below)) is not None:
+        return _between(found[:, 0], found[:, 1], weight)
     values = _floats(x)
     if len(shares) > _MOST_SELECTED or len(values) < 10_000:
         values.sort()
@@ -104,6 +104,11 @@ class Histogram:
     def of(cls, x: pl.Series, blur: int, within: Histogram | None) -> Histogram:
         """The histogram of a column, or of those of its values that lie in some coarser cells."""
         values = _floats(x)
+        if within is not None and len(within.count) <= _MOST_BANDS * 2:  # fewer to sort
+            bands = zip(within.low, within.high, strict=True)
+            values = np.concatenate(
+                [values[(values >= low) & (values <= high)] for low, high in bands]
+            )
         values += 0.0  # -0.0 equals 0.0 but has other bits
         values.sort()
         if within is not None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
@@ -71,6 +71,7 @@ class StreamedTable:
     workers: Workers = HERE
     progress: Progress = quietly
     passes: int = 0
+    streams: ClassVar[bool] = True
 
     @property
     def schema(self) -> pl.Schema:

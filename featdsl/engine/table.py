@@ -23,6 +23,10 @@ class Table(Protocol):
     @property
     def height(self) -> int: ...
 
+    @property
+    def streams(self) -> bool:
+        """Whether each pass reads the data again, so that it pays to plan for few."""
+
     def converted(self, dtypes: Mapping[str, pl.DataType]) -> Table:
         """The table with these columns in these types."""
 

@@ -18,6 +18,7 @@ from featdsl.formulas.types import Scalar, Type, type_of, zone_of
 Operand: TypeAlias = "Formula | Scalar"
 _Binary: TypeAlias = "Callable[[Formula, Operand], Formula]"
 
+_DATES = frozenset([Type.DATE, Type.DATETIME])
 _MOST_ARGUMENTS = 32  # the parsers of Python and of the databases have limits
 
 
@@ -70,6 +71,9 @@ class Formula:
 
     def __neg__(self) -> Formula:
         return call("negative", self)
+
+    def __abs__(self) -> Formula:
+        return call("abs", self)
 
     def __invert__(self) -> Formula:
         return call("not", self)
@@ -222,7 +226,7 @@ def operand(value: Operand) -> Formula:
 def call(name: str, *operands: Operand) -> Formula:
     """Apply a function of the table, checking its types."""
     args = [operand(each) for each in operands]
-    if any(arg.type in (Type.DATE, Type.DATETIME) for arg in args):
+    if not _DATES.isdisjoint([arg.type for arg in args]):
         args = _on_one_clock(name, args)
     whole = Call(name, args)
     if len(args) <= _MOST_ARGUMENTS:

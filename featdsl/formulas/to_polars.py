@@ -77,8 +77,8 @@ class Lowering:
             case Literal():
                 huge = isinstance(node.value, int) and node.value >= 2**63
                 dtype = pl.UInt64() if huge else node.type.dtype(node.zone)
-                small = node.type is Type.INT and not huge  # adapts to the column that it meets
-                return _Value(pl.lit(node.value, None if small else dtype))
+                adapts = node.type in (Type.INT, Type.FLOAT) and not huge  # to the column it meets
+                return _Value(pl.lit(node.value, None if adapts else dtype))
             case Call():
                 return self._call(node)
             case Opaque():

@@ -42,6 +42,10 @@ class Record:
     read_target: bool = False
     selected: bool = False
 
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
 
 def check_width(columns: int) -> None:
     if columns > MOST_COLUMNS:

@@ -122,7 +122,7 @@ class Fitter(Walker):
         if pending := {
             key_of(q): q for q, reply in zip(queries, replies, strict=True) if reply is _OPEN
         }:
-            if self._ahead:
+            if self._ahead and self.job.table.streams:
                 for later, query in Scout(self, self._answers).explore(self._ahead):
                     if self._recall(later, query) is _OPEN:
                         pending.setdefault(key_of(query), query)

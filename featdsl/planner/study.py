@@ -57,8 +57,7 @@ class FittedStudy:
         return self._fitter.ask(request)
 
     def note(self, text: str) -> None:
-        if text not in self._fitter.record.notes:
-            self._fitter.record.notes.append(text)
+        self._fitter.record.note(text)
 
     @cached_property
     def inputs(self) -> Sequence[Sequence[str]]:
@@ -209,7 +208,7 @@ class FittedStudy:
 
     @cached_property
     def _trials(self) -> Trials:
-        return Trials(self._fitter, self._request, self.target, self.note)
+        return Trials(self._fitter, self._request, self.target, self._fitter.record.note)
 
     def _check_numbers(self) -> None:
         check_numbers(self._request, self._step, self._scope)

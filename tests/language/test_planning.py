@@ -13,7 +13,7 @@ import featdsl
 from featdsl.engine.in_memory import MemoryTable
 
 DATA = pl.DataFrame({f"x{i}": np.arange(9.0) * (i + 1) for i in range(30)} | {"c": [*"abc"] * 3})
-PROFILING = {"_Rows": 1}  # the last pass samples the inputs for `drift`, and counts for the notes
+PROFILING = {"RowsAt": 1}  # the last pass samples the inputs for `drift`, and counts for the notes
 
 
 @pytest.fixture
@@ -26,6 +26,7 @@ def passes(monkeypatch):
         return answer(table, queries)
 
     monkeypatch.setattr(MemoryTable, "answer", recording)
+    monkeypatch.setattr(MemoryTable, "streams", True)
     return seen
 
 
