@@ -6,12 +6,11 @@ from pathlib import Path
 
 import msgspec
 import polars as pl
-from rich import box
-from rich.table import Table
 from rich.text import Text
 
 from featdsl import api
 from featdsl.cli import terminal
+from featdsl.cli.layout import Sheet, Strip
 from featdsl.cli.tables import cell
 from featdsl.errors import FeatError, counted, listing
 from featdsl.io.writing import write_stdout
@@ -23,7 +22,7 @@ def show_drift(pipeline: Path, data: Path, limit: float | None, as_json: bool) -
     if as_json:
         write_stdout([msgspec.json.encode({"columns": report.to_dicts()}), b"\n"])
     else:
-        terminal.out.print(_table(report))
+        _table(report).show(terminal.out)
         for name, levels in report.select("column", "unseen_levels").rows():
             if levels:
                 more = ", ..." if len(levels) > 5 else ""
@@ -36,15 +35,15 @@ def show_drift(pipeline: Path, data: Path, limit: float | None, as_json: bool) -
         raise FeatError(f"the stability index is above {limit:g} for {listing(drifted)}")
 
 
-def _table(report: pl.DataFrame) -> Table:
-    table = Table("column", box=box.SIMPLE_HEAD, show_edge=False)
-    for title in "psi", "missing before", "missing", "out of range", "unseen":
-        table.add_column(title, justify="right")
-    for row in report.iter_rows(named=True):
-        shares = [row[name] for name in ("missing_before", "missing", "out_of_range", "unseen")]
-        cells = [cell(row["column"]), Text(f"{row['psi']:.3f}"), *map(_percentage, shares)]
-        table.add_row(*cells, style="bold yellow" if row["drifted"] else None)
-    return table
+def _table(report: pl.DataFrame) -> Sheet:
+    strips = [
+        Strip(Text("column"), [cell(name) for name in report["column"]]),
+        Strip(Text("psi"), [Text(f"{psi:.3f}") for psi in report["psi"]], "right"),
+    ]
+    for shares in report.select("missing_before", "missing", "out_of_range", "unseen"):
+        title = Text(shares.name.replace("_", " "))
+        strips.append(Strip(title, [_percentage(share) for share in shares], "right"))
+    return Sheet(strips, row_styles=dict.fromkeys(report["drifted"].arg_true(), "bold yellow"))
 
 
 def _percentage(share: float | None) -> Text:

@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 import polars as pl
-from rich import box
-from rich.console import Console, JustifyMethod
-from rich.table import Table
+from rich.console import Console
 from rich.text import Text
 
+from featdsl.cli.layout import Sheet, Strip, is_number, room_left
 from featdsl.cli.terminal import literal
+from featdsl.errors import counted
 from featdsl.planner.results import Result
 
 _MOST_ROWS, FIRST_ROWS, _WIDEST_CELL = 60, 5, 24
-_NEAR, _LONGEST_BAR = 5, 20
+_NEAR, _SHORTEST_BAR, _LONGEST_BAR = 5, 5, 20
 
 
 def cell(value: Any) -> Text:
@@ -27,43 +27,34 @@ def cell(value: Any) -> Text:
 
 def _shorten(text: Text, width: int) -> None:
     """With plain dots, which unlike Rich's ellipsis every console can print."""
-    if text.cell_len > width:
+    if text.cell_len > width and not is_number(text):
         text.truncate(width - 3, overflow="crop")
         text.append("...")
 
 
-def _table(frame: pl.DataFrame, marked: bool = False) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, caption_justify="left")
-    if marked:
-        table.add_column(no_wrap=True, overflow="crop")
-    for name, dtype in frame.schema.items():
-        side: JustifyMethod = "right" if dtype.is_numeric() else "left"
-        table.add_column(cell(name), justify=side, overflow="fold")
-    return table
+def _strip(column: pl.Series) -> Strip:
+    cells = [cell(value) for value in column.to_list()]
+    return Strip(cell(column.name), cells, "right" if column.dtype.is_numeric() else "left")
 
 
-def result_table(result: Result, console: Console) -> Table:
+def result_table(result: Result, console: Console) -> Sheet:
     """Importance gets bars, and the row that a search or a pruning path chose gets a mark."""
     frame, chosen = result.table, result.details.get("chosen")
-    frame = frame.drop(each.name for each in frame if _is_idle(each))
-    table, shown = _table(frame, marked=chosen is not None), _rows_to_show(frame.height, chosen)
-    rows = [[cell(value) for value in frame.row(at)] for at in shown]
-    if result.kind == "importance":
-        table.add_column(no_wrap=True, overflow="crop")
-        for row, bar in zip(
-            rows, _bars(frame["importance"][shown].to_list(), console), strict=True
-        ):
-            row.append(bar)
-    if chosen is not None:
-        for at, row in zip(shown, rows, strict=True):
-            if at != chosen:  # a curve lists every feature in every row
-                _shorten(row[-1], max(_WIDEST_CELL, console.width - 28))
-            row.insert(0, Text(">" if at == chosen else ""))
-    for at, row in zip(shown, rows, strict=True):
-        table.add_row(*row, style="bold green" if at == chosen else None)
-    if hidden := frame.height - len(shown):
-        table.caption = f"and {hidden:,} more; --json has them all"
-    return table
+    shown = _rows_to_show(frame.height, chosen)
+    strips = [_strip(column.gather(shown)) for column in frame if not _is_idle(column)]
+    hidden = frame.height - len(shown)
+    caption = f"and {hidden:,} more; --json has them all" if hidden else ""
+    if result.kind == "importance" and (room := room_left(strips, console.width)) >= _SHORTEST_BAR:
+        values = frame["importance"].gather(shown).to_list()
+        strips.append(Strip(Text(), _bars(values, min(room, _LONGEST_BAR), console)))
+    if chosen is None:
+        return Sheet(strips, caption)
+    strips.insert(0, Strip(Text(), [Text(">" if at == chosen else "") for at in shown]))
+    room = max(_WIDEST_CELL, room_left(strips[:-1], console.width))
+    for at, text in zip(shown, strips[-1].cells, strict=True):
+        if at != chosen:  # a curve lists every feature in every row
+            _shorten(text, room)
+    return Sheet(strips, caption, {shown.index(chosen): "bold green"}, keys=2)
 
 
 def _is_idle(column: pl.Series) -> bool:
@@ -79,29 +70,24 @@ def _rows_to_show(count: int, chosen: int | None) -> list[int]:
     return sorted({*range(0, count, count // (_MOST_ROWS // 3)), *near, count - 1})
 
 
-def _bars(values: list[float], console: Console) -> list[Text]:
+def _bars(values: list[float], width: int, console: Console) -> list[Text]:
     longest = max([0, *values]) or 1
-    eighths = [round(max(value, 0) / longest * 8 * _LONGEST_BAR) for value in values]
+    eighths = [round(max(value, 0) / longest * 8 * width) for value in values]
     if console.options.ascii_only:
         return [Text("#" * round(length / 8), "cyan") for length in eighths]
-    return [Text("█" * (length // 8) + " ▏▎▍▌▋▊▉"[length % 8], "cyan") for length in eighths]
+    return [
+        Text("█" * (length // 8) + " ▏▎▍▌▋▊▉"[length % 8].strip(), "cyan") for length in eighths
+    ]
 
 
-def first_rows(frame: pl.DataFrame, console: Console) -> Table:
+def first_rows(frame: pl.DataFrame, console: Console) -> Sheet:
     """The first rows of as many columns as fit."""
-    columns: list[list[Text]] = []
-    room = console.width
-    for column in frame.head(FIRST_ROWS).iter_columns():
-        cells = [cell(value) for value in column.to_list()]
-        for each in cells:
+    strips: list[Strip] = []
+    for strip in map(_strip, frame.head(FIRST_ROWS)):
+        for each in strip.cells:
             _shorten(each, _WIDEST_CELL)
-        room -= 3 + max(each.cell_len for each in [cell(column.name), *cells])
-        if room < 0 and columns:
+        if strips and strip.width > room_left(strips, console.width):
             break
-        columns.append(cells)
-    table = _table(frame[:0, : len(columns)])
-    for row in zip(*columns, strict=True):
-        table.add_row(*row)
-    if hidden := frame.width - len(columns):
-        table.caption = f"and {hidden:,} more {'column' if hidden == 1 else 'columns'}"
-    return table
+        strips.append(strip)
+    hidden = frame.width - len(strips)
+    return Sheet(strips, f"and {counted(hidden, 'more column')}" if hidden else "")

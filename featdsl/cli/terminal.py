@@ -73,7 +73,8 @@ def show_run(run: Run, results_to_stdout: bool) -> None:
         for result in step.results:
             console = out if results_to_stdout else err
             console.print(literal(f"\n{result.operator}: {result.title}", "cyan"), soft_wrap=True)
-            console.print(result_table(result, console), "")
+            result_table(result, console).show(console)
+            console.print()
 
 
 def _effects(step: Outcome) -> list[str]:
@@ -91,7 +92,7 @@ def show_first_rows(rows: Replayed, called: str) -> None:
 
     head = rows.head(FIRST_ROWS)
     out.print(f"\n{counted(rows.count(), called)}, {counted(head.width, 'column')}", style="cyan")
-    out.print(first_rows(head, out))
+    first_rows(head, out).show(out)
 
 
 @contextmanager
