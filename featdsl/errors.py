@@ -136,4 +136,4 @@ def suggest(word: str, choices: Iterable[str], called: str = "choices") -> str:
 def first_line(error: BaseException) -> str:
     """What a library's error has to say, without the advice that is meant for its own users."""
     said = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
-    return said.partition("\n")[0][:200]
+    return said.partition("\n")[0][:400]

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
-from featdsl.errors import FeatError
+from featdsl.errors import FeatError, first_line
 from featdsl.numerics.arrays import Array, Estimator, Floats
 from featdsl.numerics.holdout import Holdout
 from featdsl.numerics.likelihood import move_to_minimum, seeks_the_minimum
@@ -66,10 +66,6 @@ def _fit_to_minimum(model: Estimator, x: Floats, y: Array) -> None:
     if raised and not move_to_minimum(model, x, y):
         message = "LogisticRegression did not converge: its loss has no clear minimum"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
-
-
-def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def _explain(error: Exception, model: Estimator, x: Floats, y: Array) -> FeatError:

@@ -11,9 +11,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from featdsl.errors import FeatError, suggest
+from featdsl.errors import FeatError, first_line, suggest
 from featdsl.numerics.arrays import Array, Estimator, Floats, Ints
-from featdsl.numerics.fitting import first_line
 from featdsl.numerics.formulas import FORMULAS
 from featdsl.numerics.holdout import Holdout
 from featdsl.numerics.predictions import Asked, Predictions

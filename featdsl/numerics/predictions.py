@@ -9,9 +9,8 @@ from typing import Protocol
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 
-from featdsl.errors import FeatError
+from featdsl.errors import FeatError, first_line
 from featdsl.numerics.arrays import Array, Estimator, Floats, Ints
-from featdsl.numerics.fitting import first_line
 
 
 class Predictions(Protocol):

@@ -11,7 +11,7 @@ import msgspec
 import polars as pl
 
 from featdsl.engine.outputs import Check, Output
-from featdsl.errors import FeatError
+from featdsl.errors import FeatError, first_line
 from featdsl.formulas import Array, Column, Formula, Input, Literal, Routine, Type
 from featdsl.formulas.nodes import Call, Opaque, Part
 from featdsl.formulas.to_polars import Lowering
@@ -77,7 +77,7 @@ def decode(content: bytes, name: str, registry: Registry) -> Fitted:
     except _Unusable:
         raise
     except Exception as error:  # damage can fail in any way, in any library or plugin
-        reason = error.cause if isinstance(error, FeatError) else str(error).partition("\n")[0]
+        reason = error.cause if isinstance(error, FeatError) else first_line(error)
         hint = "it must be a whole file from `featdsl run --save` or `pipeline.save`"
         raise FeatError(f"{name} is not a usable pipeline: {reason}", hint) from error
 

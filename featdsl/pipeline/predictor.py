@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from featdsl.engine.outputs import Check, Output
-from featdsl.errors import FeatError
+from featdsl.errors import FeatError, first_line
 from featdsl.formulas import Formula, Input, Routine, Type, apply_routine
 from featdsl.formulas.graph import rewrite
 from featdsl.plugin.models import Model
@@ -110,5 +110,5 @@ class _Ask(Routine, frozen=True):
             rest = estimator.predict_proba(x).T if self.probabilities else ()
             return np.vstack([estimator.predict(x), *rest]).reshape(len(self.types), len(x))
         except Exception as error:  # each library has exceptions of its own
-            reason = str(error).strip().partition("\n")[0]
+            reason = first_line(error)
             raise FeatError(f"`{self.stored.family.name}` could not predict: {reason}") from error

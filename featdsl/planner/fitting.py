@@ -14,6 +14,7 @@ from featdsl.engine.workers import Progress, quietly
 from featdsl.formulas import Formula
 from featdsl.io.conventions import Reading
 from featdsl.planner.binding import Step
+from featdsl.planner.cautions import told_once
 from featdsl.planner.declarations import Split
 from featdsl.planner.editing import Editor, Record
 from featdsl.planner.rehearsal import Plan
@@ -21,7 +22,7 @@ from featdsl.planner.sampling import sample_size, sampled
 from featdsl.planner.scope import Rows, Scope
 from featdsl.planner.scouting import Scout, key_of
 from featdsl.planner.script import Script
-from featdsl.planner.study import FittedStudy, told_once
+from featdsl.planner.study import FittedStudy
 from featdsl.planner.walking import Walker
 from featdsl.plugin.edits import Drop
 from featdsl.plugin.questions import Task

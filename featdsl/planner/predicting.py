@@ -11,12 +11,12 @@ from featdsl.engine.outputs import Output
 from featdsl.errors import FeatError, counted, located
 from featdsl.formulas import Formula, pick
 from featdsl.pipeline.predictor import CLASS, VALUE, Predictor, Stored
+from featdsl.planner.cautions import told_once
 from featdsl.planner.declarations import Id, ModelStatement
 from featdsl.planner.editing import Record
 from featdsl.planner.fitting import Fitter
 from featdsl.planner.scope import Role, undone
 from featdsl.planner.selectors import select
-from featdsl.planner.study import told_once
 from featdsl.planner.targets import numeric_history, the_target
 from featdsl.plugin.models import Model
 from featdsl.plugin.questions import Task

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import re
-import warnings
-from collections.abc import Awaitable, Callable, Collection, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -31,13 +28,6 @@ if TYPE_CHECKING:
     from featdsl.planner.fitting import Fitter
 
 T = TypeVar("T")
-
-_IN_PLAIN_WORDS = {
-    "ConvergenceWarning": "the model did not converge in some fits, so scores may be off; "
-    "`scale` the features, or raise `max_iter`",
-    "LinAlgWarning": "some features are nearly copies of others, or of vastly different sizes, "
-    "so the fit may be imprecise; `scale` them, or `select uncorrelated`",
-}
 
 
 class FittedStudy:
@@ -275,18 +265,3 @@ class FittedStudy:
             f"and {where} in {listing(names)}",
             f"put `impute {some} with median`{dropping} above, or try `model=rf`",
         )
-
-
-@contextmanager
-def told_once(tell: Callable[[str], None]) -> Iterator[None]:
-    """Turn the warnings of a statement's many fits into one note each."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield
-    texts: dict[str, str] = {}
-    for warning in caught:
-        first_line = str(warning.message).strip().partition("\n")[0]
-        text = _IN_PLAIN_WORDS.get(warning.category.__name__, first_line)
-        texts.setdefault(re.sub(r"\d+", "", text), text)  # each fit has figures of its own
-    for text in texts.values():
-        tell(text)

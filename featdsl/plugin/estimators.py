@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import numpy as np
 from numpy.typing import NDArray
 
-from featdsl.errors import FeatError, listing
+from featdsl.errors import FeatError, first_line, listing
 
 # skops leaves these out because their node indices are followed blindly. `unpack` checks them.
 TREE = "sklearn.tree._tree.Tree"
@@ -51,7 +51,7 @@ def unpack(content: bytes, trusted: Sequence[str]) -> Any:
     except FeatError:
         raise
     except Exception as error:  # damaged state can fail in any library, in any way
-        reason = str(error).partition("\n")[0] or type(error).__name__
+        reason = first_line(error)
         raise FeatError(f"the saved estimator is damaged: {reason}", "fit it again") from error
     return estimator
 
