@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from featdsl.plugin import (
     Columns,
+    Count,
     Edits,
     Examine,
     Invocation,
@@ -34,10 +35,13 @@ class PruningPath(Operator):
     model: Invocation | None = None
     metric: str | None = None
     cv: Annotated[int, Meta(ge=2)] = 5
+    sample: Count | None = None
     seed: Seed = 0
 
     async def fit(self, columns: Columns) -> Edits:
-        scoring = Scoring(model=self.model, metric=self.metric, cv=self.cv, seed=self.seed)
+        scoring = Scoring(
+            model=self.model, metric=self.metric, cv=self.cv, sample=self.sample, seed=self.seed
+        )
         study = await Examine(await TheFeatures(), scoring, default_model="tree", only_model=True)
         from sklearn.base import clone
 

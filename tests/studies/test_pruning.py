@@ -31,6 +31,12 @@ def test_the_path_and_its_best_tree_equal_a_grid_search(case):
     assert best["test_score"] == pytest.approx(grid.score(x_test, y_test))
 
 
+def test_a_sample_grows_the_tree_from_fewer_rows():
+    case = load("diabetes")
+    tree = case.result("pruning_path sample=60").details["tree"]()
+    assert 40 <= tree.tree_.n_node_samples[0] <= 80
+
+
 def test_auto_uses_the_alpha_of_the_path():
     case = load("diabetes")
     path, scores = case.run("split; pruning_path; evaluate model=tree(ccp_alpha=auto)").results
