@@ -11,8 +11,9 @@ from featdsl.engine.statistics import Tally
 from featdsl.formulas import Column, Formula
 from featdsl.formulas.graph import for_replay, untouched, walk
 from featdsl.formulas.naming import name_values
-from featdsl.formulas.to_text import Names, definition_text, quote
+from featdsl.formulas.to_text import Names
 from featdsl.planner.results import Outcome, Run
+from featdsl.report.definitions import Definition, definition
 
 _MOST_FORMULAS = 40
 
@@ -24,7 +25,7 @@ class Account:
     outcome: Outcome
     rows: tuple[int, int]
     columns: tuple[int, int]
-    learned: Sequence[str]
+    learned: Sequence[Definition]
     unlisted: int  # columns whose formulas are not among `learned`
 
 
@@ -45,7 +46,7 @@ def _count_rows(run: Run, sets: Sequence[Formula]) -> list[int]:
     return [counts[rows.key] for rows in sets]
 
 
-def _learned(run: Run) -> Iterator[tuple[list[str], int]]:
+def _learned(run: Run) -> Iterator[tuple[list[Definition], int]]:
     """The formulas that each statement fitted, as new rows get them, and how many are left out."""
     written = for_replay([column for step in run.steps for column in step.columns])
     names = {
@@ -66,12 +67,12 @@ def _learned(run: Run) -> Iterator[tuple[list[str], int]]:
         earlier.update(column.key for column in own)
 
 
-def _definitions(columns: Sequence[Formula], names: Names, earlier: set[bytes]) -> list[str]:
+def _definitions(columns: Sequence[Formula], names: Names, earlier: set[bytes]) -> list[Definition]:
     def is_given(node: Formula) -> bool:
         return node.key in earlier or untouched(node) is not None
 
     return [
-        f"{quote(names[node.key][0])} = {definition_text(node, names)}"
+        definition(node, names)
         for node in walk(columns, is_given)
         if node.key in names and not is_given(node)
     ]

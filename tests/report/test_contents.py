@@ -18,6 +18,7 @@ from featdsl.formulas import Input
 from featdsl.pipeline.lineage import lineage
 from featdsl.report import text
 from featdsl.report.columns import Gap, comparisons, gaps, origins
+from featdsl.report.definitions import Definition
 from featdsl.report.document import report_html
 from featdsl.report.statements import accounts
 from featdsl.report.statistics import Commonest, Histogram, Missing
@@ -49,16 +50,32 @@ def test_each_statement_has_its_sizes_and_what_it_learned():
     assert [each.rows for each in found] == [(6, 5), (5, 5), (5, 5), (5, 5)]
     assert [each.columns for each in found] == [(3, 3), (3, 3), (3, 3), (3, 5)]
     assert found[0].learned == []
-    assert found[1].learned == ["x = coalesce(x, 4.0)"]
-    assert found[2].learned == [f"x = (x - 1.0) * {1 / 7}"]
-    assert '["blue", "red", null]' in found[3].learned[0]
+    assert found[1].learned == [Definition("x = coalesce(x, 4.0)")]
+    assert found[2].learned == [Definition(f"x = (x - 1.0) * {1 / 7}")]
+    assert '["blue", "red", null]' in found[3].learned[0].text
+
+
+def test_an_encoding_is_a_table_of_levels():
+    run = featdsl.run("encode color with count", SMALL)
+    (learned,) = accounts(run)[0].learned
+    assert learned.text == "color = coalesce(value_for_color, 0.0)"
+    assert learned.table.frame.rows() == [("blue", 2), ("red", 3), ("(missing)", 1)]
+    assert "blue2 red3 (missing)1" in words(report_html(run))
+
+
+def test_a_table_of_many_levels_is_cut_and_escaped():
+    levels = pl.DataFrame({"<i>": [f"<u>{at}" for at in range(70)]})
+    page = report_html(featdsl.run("encode * with count", levels))
+    assert "Of 70 levels, the first 50." in page
+    assert "<u>" not in page
+    assert "value_for_&lt;i&gt;</th>" in page
 
 
 def test_a_value_that_was_never_learned_is_not_shown():
     """The planner spares itself the mean of `x`, which reaches no result."""
     first, _ = accounts(featdsl.run("impute x, n with mean; keep n", SMALL))
     assert first.outcome.spared
-    assert [line.partition(" =")[0] for line in first.learned] == ["n"]
+    assert [line.text.partition(" =")[0] for line in first.learned] == ["n"]
     assert first.unlisted == 1
 
 
