@@ -20,7 +20,7 @@ from featdsl.errors import FeatError, first_line
 from featdsl.formulas import Column, Formula, Input, Type
 from featdsl.formulas.graph import untouched, walk
 from featdsl.formulas.nodes import Opaque, Part
-from featdsl.formulas.to_polars import Lowering, run_routine, working_dtype
+from featdsl.formulas.to_polars import Lowering, run_routine, searches_edges, working_dtype
 
 T = TypeVar("T")
 
@@ -101,7 +101,7 @@ class MemoryTable:
         for node in nodes:
             if isinstance(node, Column) and node.args[0].key in self._known:
                 self._known[node.key] = self._known[node.args[0].key]
-        large = self.height >= _ROWS_WORTH_MORSELS and len(nodes) <= _MOST_NODES_IN_MORSELS
+        large = self.height >= _ROWS_WORTH_MORSELS and _suit_morsels(nodes)
         for routines in _in_stages(self._unknown(nodes)):
             self._compute([arg for each in routines for arg in each.args], large)
             for outputs in self._map(self._apply, routines):
@@ -175,6 +175,10 @@ def _threads() -> ThreadPoolExecutor:
 def _needs_of(queries: Sequence[Query]) -> list[Formula]:
     summaries = [query for query in queries if not isinstance(query[0], RowsAt)]
     return [x for statistic, rows in summaries for x in (rows, *statistic.formulas)]
+
+
+def _suit_morsels(nodes: Sequence[Formula]) -> bool:
+    return len(nodes) <= _MOST_NODES_IN_MORSELS and not any(map(searches_edges, nodes))
 
 
 def _in_stages(nodes: Sequence[Formula]) -> list[list[Opaque]]:

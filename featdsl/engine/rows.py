@@ -13,6 +13,7 @@ from featdsl.formulas import Formula, Input, Literal, Routine, Type, apply_routi
 
 ROW_NUMBER = Input("\0row number", pl.Int64())
 EVERY_ROW = Literal(True)
+_ROWS_IN_CACHE = 32_768
 
 
 def both(first: Formula, second: Formula) -> Formula:
@@ -53,11 +54,15 @@ class _Draw(Routine, frozen=True):
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         # SplitMix64, which can start anywhere in its sequence.
         start = np.random.SeedSequence(self.seed).generate_state(1, np.uint64)
-        state = columns[0].to_numpy().astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + start
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-            state ^= state >> np.uint64(shift)
-            state *= np.uint64(factor)
-        return [pl.Series((state >> np.uint64(11)) * 2.0**-53)]
+        numbers, drawn = columns[0].to_numpy().view(np.uint64), np.empty(len(columns[0]))
+        for at in range(0, len(drawn), _ROWS_IN_CACHE):
+            block = slice(at, at + _ROWS_IN_CACHE)
+            state = numbers[block] * np.uint64(0x9E3779B97F4A7C15) + start
+            for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+                state ^= state >> np.uint64(shift)
+                state *= np.uint64(factor)
+            drawn[block] = (state >> np.uint64(11)).view(np.int64) * 2.0**-53
+        return [pl.Series(drawn)]
 
 
 def draw(seed: int) -> Formula:

@@ -41,6 +41,8 @@ class Parts:
 
     def keep(self, names: Sequence[str]) -> None:
         """Hold on to these columns once they are read, as far as there is room."""
+        if self.starts[-1] * len(self.schema) > 2 * KEPT_CELLS:  # they would save too little
+            return
         for name in names:
             if (len(self.kept) + 1) * self.starts[-1] <= KEPT_CELLS:
                 self.kept.setdefault(name, {})
@@ -102,7 +104,8 @@ class StreamedTable:
     def frames(
         self, outputs: Sequence[Output], rows: Formula = EVERY_ROW
     ) -> Iterator[pl.DataFrame]:
-        return in_order(self._framing(outputs, rows), len(self.source.parts), self._next_pass())
+        # One at a time: whoever writes them keeps the other cores busy, and holds the one before.
+        return in_order(self._framing(outputs, rows), len(self.source.parts), self._next_pass(), 1)
 
     def each_frame(
         self, outputs: Sequence[Output], rows: Formula, use: Callable[[int, pl.DataFrame], None]

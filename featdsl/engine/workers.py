@@ -43,15 +43,18 @@ class _ThisProcess:
 HERE: Workers = _ThisProcess()
 
 
-def in_order(job: Job[T], count: int, done: Callable[[int], None]) -> Iterator[T]:
+def in_order(
+    job: Job[T], count: int, done: Callable[[int], None], at_once: int = _AT_ONCE
+) -> Iterator[T]:
     """The job's result for each part, with the next few already under way."""
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        running: deque[Future[T]] = deque(pool.submit(job, at) for at in range(count)[:_AT_ONCE])
+    with ThreadPoolExecutor(at_once) as pool:
+        running: deque[Future[T]] = deque(pool.submit(job, at) for at in range(count)[:at_once])
         for at in range(count):
+            running[0].result()
+            if at + at_once < count:
+                running.append(pool.submit(job, at + at_once))
             yield running.popleft().result()
             done(at)
-            if at + _AT_ONCE < count:
-                running.append(pool.submit(job, at + _AT_ONCE))
 
 
 def merge_in_pairs(items: Iterable[T], merge: Callable[[T, T], T]) -> T:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from featdsl.formulas.functions.tables import MOST_COMPARED
 from featdsl.formulas.graph import count_uses, walk
 from featdsl.formulas.nodes import Array, Call, Column, Formula, Input, Literal, Opaque, Part
 from featdsl.formulas.routines import Routine
@@ -125,6 +126,12 @@ class Lowering:
         name = f"v{self._stored}"
         self._layers[value.layer].append(value.expr.alias(name))
         return _Value(pl.col(name), value.layer + 1, 0, value.wild)
+
+
+def searches_edges(node: Formula) -> bool:
+    """Whether it takes a binary search, at which the streaming engine is several times slower."""
+    edges = node.args[1] if isinstance(node, Call) and node.name == "bucket" else None
+    return isinstance(edges, Array) and len(edges.values) > MOST_COMPARED
 
 
 def working_dtype(type: Type, dtype: pl.DataType) -> pl.DataType | None:

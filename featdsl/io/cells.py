@@ -8,6 +8,8 @@ from typing import Protocol
 
 import polars as pl
 
+from featdsl.io.evidence import Cell
+
 
 class Chunk(Protocol):
     """A run of rows in a file, which can be read again."""
@@ -37,7 +39,7 @@ class Grid:
     first_row: int = 1
     names: Sequence[str] | None = None  # None if every row names its own
     unnamed: Collection[str] = ()  # columns that count only if they hold something
-    sample: Mapping[str, pl.Series] = field(default_factory=dict)  # the text of typed cells
+    points: Mapping[str, Cell] = field(default_factory=dict)  # rule out a decimal comma
     notes: Sequence[str] = ()
 
 

@@ -23,6 +23,7 @@ from featdsl.io.cells import Grid, Scanned, empty_rows
 from featdsl.io.conventions import Reading, Style
 from featdsl.io.counting import count_byte, count_leading_zeros, has_lone_return, leading_zero
 from featdsl.io.dialects import Dialect, find_dialect
+from featdsl.io.evidence import Cell
 from featdsl.io.formats import extension_of
 from featdsl.io.headers import FIRST_ROWS, Header, Rows, filled, find_header
 from featdsl.io.locating import File
@@ -169,13 +170,13 @@ def open_delimited(file: File, reading: Reading) -> Grid:
     start = text.start + len("".join(islice(StringIO(top, newline=""), above.line_num)).encode())
     is_typed = text.size >= TYPED_FROM_BYTES and not reading.date_format
     shown = rows[header.data_from : -1] if is_typed else []
-    guesses, sample = _guess_types(shown, header.names, reading)
+    guesses, points = _guess_types(shown, header.names, reading)
     scans = (
         partial(Lines(block, dialect, header, guesses).scan, data, reading.replay)
         for block, data in text.blocks(start, dialect.row_end)
     )
     first_row = header.data_from + 1
-    return Grid(scans, text.size, first_row, header.names, header.unnamed, sample, header.notes)
+    return Grid(scans, text.size, first_row, header.names, header.unnamed, points, header.notes)
 
 
 def _first_lines(text: Text, most: int) -> str:
@@ -198,10 +199,10 @@ def _first_lines(text: Text, most: int) -> str:
 
 def _guess_types(
     rows: Rows, names: Sequence[str], reading: Reading
-) -> tuple[dict[str, Guess], dict[str, pl.Series]]:
-    """The columns that Polars may try to read in their types, and the text that suggests it."""
+) -> tuple[dict[str, Guess], dict[str, Cell]]:
+    """The columns that Polars may try to read in their types, and proof of each decimal point."""
     wanted = wanted_types(reading, names)
-    guesses, sample = {}, {}
+    guesses, points = {}, {}
     for at, name in enumerate(names):
         cells = [row[at] if len(row) == len(names) else "" for row in rows]
         values, words = set(cells) - MISSING, set(cells) & MISSING - {""}
@@ -213,9 +214,14 @@ def _guess_types(
             continue
         elif all(map(_WHOLE.fullmatch, values)):
             guesses[name] = Guess(pl.Int64(), *words)
-        elif all(map(_PLAIN.fullmatch, values)) and not all(
-            map(NUMBERS[Style.COMMA].match, values)
-        ):
-            guesses[name] = Guess(pl.Float64(), *words)
-            sample[name] = pl.Series("", cells)
-    return guesses, sample
+        elif all(map(_PLAIN.fullmatch, values)) and (point := _decimal_point(cells)):
+            guesses[name], points[name] = Guess(pl.Float64(), *words), point
+    return guesses, points
+
+
+def _decimal_point(cells: Sequence[str]) -> Cell | None:
+    """The first number whose point cannot be a mark for thousands."""
+    for row, text in enumerate(cells):
+        if text not in MISSING and not NUMBERS[Style.COMMA].match(text):
+            return Cell(text, row)
+    return None

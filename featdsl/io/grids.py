@@ -102,10 +102,9 @@ class _Gathering:
         self.size += grid.size
         self.notes += grid.notes
         names = self._dataset_names(file, grid)
-        for name, text in grid.sample.items():
-            self.evidence[names[name]].add(
-                survey(text, None, self.reading)[0], file, grid.first_row
-            )
+        for name, cell in grid.points.items():
+            proof = Evidence(misfits={Style.COMMA: cell})
+            self.evidence[names[name]].add(proof, file, grid.first_row)
         row, skipped = grid.first_row, 0
         for scanned, surveys in _ahead(partial(self._survey, file, scan) for scan in grid.scans):
             if grid.names is None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from featdsl.errors import FeatError
+from featdsl.errors import FeatError, first_line
 
 if TYPE_CHECKING:
     from featdsl.io.datasets import Part
@@ -74,6 +74,5 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        reason = str(error).strip().partition("\n")[0]
         hint = "check that it is a whole Parquet file"
-        raise FeatError(f"cannot read {path}: {reason}", hint) from error
+        raise FeatError(f"cannot read {path}: {first_line(error)}", hint) from error

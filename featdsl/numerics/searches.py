@@ -65,18 +65,24 @@ def forward(
     return _Search(scorer, groups).sequential(True, k or len(groups), floating, progress)
 
 
-def exhaustive(
-    scorer: SubsetScorer, groups: Groups, k: int | None, progress: Progress | None = None
-) -> list[Point]:
-    """Try every subset."""
+def count_subsets(groups: Groups, k: int | None) -> int:
+    """How many an exhaustive search would try. Too many is an error."""
     check_size(k, groups)
     count = len(groups)
-    total = comb(count, k) if k else 2**count - 1
+    total: int = comb(count, k) if k else 2**count - 1
     if total > MOST_SUBSETS:
         raise FeatError(
             f"an exhaustive search of {count:,} features would try over {MOST_SUBSETS:,} subsets",
             "use `sbs` or `sfs`, or start from fewer features",
         )
+    return total
+
+
+def exhaustive(
+    scorer: SubsetScorer, groups: Groups, k: int | None, progress: Progress | None = None
+) -> list[Point]:
+    """Try every subset."""
+    count, total = len(groups), count_subsets(groups, k)
     search, done = _Search(scorer, groups), 0
     curve: dict[int, Point] = {}
     for size in [k] if k else range(1, count + 1):

@@ -83,6 +83,7 @@ class Exhaustive(Search):
     name = "exhaustive"
 
     def curve(self, study: Study, k: int | None) -> Sequence[Point]:
+        searches.count_subsets(study.groups, k)  # a refusal need not wait for any model
         return searches.exhaustive(_scorer(study), study.groups, k, study.progress)
 
 

@@ -21,7 +21,7 @@ from featdsl.formulas.signatures import Function, Missing, Slot, define
 from featdsl.formulas.types import Type, type_of
 
 _MOST_BRANCHES = 32
-_MOST_COMPARED = 16  # up to so many edges, comparing with each beats a binary search
+MOST_COMPARED = 16  # up to so many edges, comparing with each beats a binary search
 _Pairs = Sequence[tuple[Any, str]]  # keys in order, each with the SQL of its value
 
 
@@ -108,7 +108,7 @@ def _pick_sql(sql: Sql, index: Term, values: pl.Series) -> str:
 def _bucket(x: pl.Expr, edges: pl.Series) -> pl.Expr:
     if edges.dtype.is_integer():  # of a width that holds any x
         x, edges = x.cast(pl.Int128), edges.cast(pl.Int128)
-    if edges.dtype.is_float() and 0 < len(edges) <= _MOST_COMPARED:
+    if edges.dtype.is_float() and 0 < len(edges) <= MOST_COMPARED:
         passed = [pl.when(x >= edge).then(pl.lit(1, pl.UInt8)).otherwise(0) for edge in edges]
         return pl.when(x.is_not_null()).then(reduce(add, passed)).cast(pl.UInt32)
     return pl.when(x.is_not_null()).then(pl.lit(edges).search_sorted(x, side="right"))

@@ -1,0 +1,44 @@
+"""A long table in memory takes shortcuts: threads, morsels and quantiles by bands."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import featdsl
+from featdsl.engine import in_memory, order
+from tests.scaling.parts import SHAPES, table
+from tests.scaling.scripts import SCRIPTS, assert_same_run, rows
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        *SCRIPTS[:7],
+        "split; impute color with mode; impute x with median by=[color, kind]; onehot color",
+        "filter kind != 'a' always; split; filter kind != 'b'; encode kind, color with count",
+        "expand n with cyclic period=7; interact kind, color; datepart day; bin x k=30",
+    ],
+)
+def test_the_shortcuts_change_nothing(monkeypatch, script):
+    frame = rows(2, 3000).with_columns(day=pl.col("n").cast(pl.Date))
+    usual = featdsl.run(script, frame)
+    assert usual.train.height  # computed before the shortcuts are on
+    assert usual.test is None or usual.test.height
+    monkeypatch.setattr(in_memory, "_ROWS_WORTH_THREADS", 0)
+    monkeypatch.setattr(in_memory, "_ROWS_WORTH_MORSELS", 0)
+    assert_same_run(featdsl.run(script, frame), usual)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shares", [[0.25, 0.5, 0.75], [0.001, 0.999], [0, 1]])
+def test_quantiles_by_bands_equal_numpy(shape, shares):
+    x = table(0, 600_000, shape)["x"].fill_nan(None)
+    expected = np.nanquantile(x.to_numpy(), shares)
+    assert order.quantiles(x, np.array(shares)) == pytest.approx(expected, rel=1e-14, abs=0)
+
+
+def test_a_band_that_misses_costs_only_time():
+    x = np.arange(500_001.0)
+    x[np.random.default_rng(0).integers(len(x), size=order._SAMPLE)] = -1  # just those drawn
+    assert order._within_bands(pl.Series(x), np.array([250_000])) is None
+    assert order.quantiles(pl.Series(x), np.array([0.5])) == [np.median(x)]
