@@ -72,7 +72,9 @@ class Aggregate(ColumnOperator):
                 f"`encode {quote(self.by[0].name)} with target` cross-fits it",
             )
         groups, extremes = await together[Any](Counts(*self.by), Extremes(x))
-        found = await together(*[_looked_up(stat, x, groups, *extremes) for stat in self.stats])
+        found = await together(
+            *[group_statistic(stat, x, groups, *extremes) for stat in self.stats]
+        )
         keys = "_".join(key.name for key in self.by)
         names = [f"{x.name}_{stat}_by_{keys}" for stat in self.stats]
         added = [Add(name, each, x) for name, each in zip(names, found, strict=True)]
@@ -89,7 +91,7 @@ class Aggregate(ColumnOperator):
         )
 
 
-async def _looked_up(stat: str, x: Column, groups: Groups, low: float, high: float) -> Formula:
+async def group_statistic(stat: str, x: Column, groups: Groups, low: float, high: float) -> Formula:
     """The keys are hashed once, for `groups`; each statistic goes by their numbers."""
     if stat in ("count", "sum", "mean"):
         count, total = (await CellSums(x, (groups.position, len(groups)), squares=False)).T

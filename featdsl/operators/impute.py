@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from featdsl.formulas import Operand, spell
-from featdsl.operators.medians import medians_of
+from featdsl.operators.aggregate import group_statistic
 from featdsl.operators.neighbours import filled_by_neighbours
 from featdsl.plugin import (
     LEVELS,
@@ -14,9 +14,9 @@ from featdsl.plugin import (
     Count,
     Counts,
     Edits,
+    Extremes,
     FeatError,
     Formula,
-    GroupMoments,
     Kind,
     Level,
     Mean,
@@ -119,11 +119,11 @@ class Impute(OneToOne):
         return "missing" if x.type is Type.TEXT else False if x.type is Type.BOOL else 0
 
     async def _by_group(self, x: Column) -> Operand:
-        if self.method == "median":
-            groups = await Counts(*self.by)
-            return groups.lookup(await medians_of(x, groups))
-        groups = await (GroupMoments if self.method == "mean" else Mode)(x, self.by)
-        return groups.lookup(groups[self.method])
+        if self.method == "mode":
+            modes = await Mode(x, self.by)
+            return modes.lookup(modes["mode"])
+        groups, extremes = await together[Any](Counts(*self.by), Extremes(x))
+        return await group_statistic(self.method, x, groups, *extremes)
 
 
 class _Jointly(Operator):

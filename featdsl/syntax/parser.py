@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 
 from lark import Lark, UnexpectedInput
@@ -22,7 +23,9 @@ def _parser() -> Lark:
     here = Path(__file__)
     packaged, checked_out = here.with_name("feat.lark"), here.parents[2] / "grammar" / "feat.lark"
     grammar = (packaged if packaged.exists() else checked_out).read_text(encoding="utf-8")
-    return Lark(grammar, start="statement", parser="lalr", propagate_positions=True)
+    # Its tables are kept with the bytecode, which is trusted alike, and not in a shared folder.
+    tables = str(Path(cache_from_source(__file__)).with_suffix(".lark"))
+    return Lark(grammar, start="statement", parser="lalr", propagate_positions=True, cache=tables)
 
 
 def check_size(size: int, name: str) -> None:
