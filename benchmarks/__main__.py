@@ -7,11 +7,16 @@ import compileall
 import contextlib
 import multiprocessing
 import pkgutil
+import statistics
 import sys
 import tempfile
+import traceback
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from pathlib import Path
+
+from joblib.externals.loky import get_reusable_executor
 
 from benchmarks.harness import SMOKE_SCALE, WORKLOADS, Contest, Measure, measure
 
@@ -29,23 +34,30 @@ def main() -> None:
     failed = []
     for wanted in options.only or every:
         import_module(f"benchmarks.{wanted.partition('.')[0]}")
+        ratios: dict[float, list[float]] = {}
         for name in [name for name in WORKLOADS if f"{name}.".startswith(f"{wanted}.")]:
             for scale in [SMOKE_SCALE] if options.smoke else options.scale or WORKLOADS[name][1]:
-                if not _succeeds_apart(name, scale, options.smoke):
+                try:
+                    ratios.setdefault(scale, []).extend(_apart(name, scale, options.smoke))
+                except Exception:
+                    traceback.print_exc()
                     failed.append(f"{name} at scale {scale}")
+        for scale, each in ratios.items() if wanted == "operators" else ():
+            mean, least = statistics.geometric_mean(each), min(each)
+            print(f"operators at scale {scale}: geometric mean {mean:.2f}x, least {least:.2f}x")
     sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
 
 
-def _succeeds_apart(name: str, scale: float, smoke: bool) -> bool:
+def _apart(name: str, scale: float, smoke: bool) -> list[float]:
     # By its importable name: a spawned process does not load a package's `__main__` by itself.
     target = import_module("benchmarks.__main__").run_workload
-    process = multiprocessing.get_context("spawn").Process(target=target, args=(name, scale, smoke))
-    process.start()
-    process.join()
-    return process.exitcode == 0
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(target, name, scale, smoke).result()
 
 
-def run_workload(name: str, scale: float, smoke: bool) -> None:
+def run_workload(name: str, scale: float, smoke: bool) -> list[float]:
+    """Print each contest, and give the ratio of its fastest peer."""
+    closest = []
     warnings.simplefilter("ignore")
     import_module(f"benchmarks.{name.partition('.')[0]}")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
@@ -55,14 +67,19 @@ def run_workload(name: str, scale: float, smoke: bool) -> None:
             ours = measure(contest.ours, repeat=not smoke)
             remark = f"  {contest.remark(ours.answer)}" if contest.remark else ""
             print(_line("featdsl", ours, contest) + remark, flush=True)
+            ratios = []
             for peer, contender in contest.peers.items():
                 theirs = measure(contender, repeat=not smoke)
                 if contest.agree:
                     contest.agree(ours.answer, theirs.answer)
-                ratio = theirs.seconds / ours.seconds
-                print(f"{_line(peer, theirs, contest)} {ratio:9.2f}x", flush=True)
+                ratios.append(theirs.seconds / ours.seconds)
+                print(f"{_line(peer, theirs, contest)} {ratios[-1]:9.2f}x", flush=True)
+            closest += sorted(ratios)[:1]
             for peer in contest.skipped:
                 print(f"  {peer:<22} skipped: it would take more than a few minutes")
+    # Idle workers would otherwise keep this process alive for five minutes.
+    get_reusable_executor().shutdown()
+    return closest
 
 
 def _line(who: str, result: Measure, contest: Contest) -> str:

@@ -25,6 +25,7 @@ from featdsl.formulas.to_polars import Lowering, run_routine, searches_edges, wo
 T = TypeVar("T")
 
 _TRUE = pl.Series([True])
+_MOST_AT_ONCE = 256  # a plan carries each result through all later layers, which is quadratic
 _ROWS_WORTH_THREADS = 100_000
 _ROWS_WORTH_MORSELS = 200_000  # Polars' streaming engine keeps intermediate values in the cache
 _MOST_NODES_IN_MORSELS = 2_000  # but is slow to set up a large plan
@@ -106,7 +107,9 @@ class MemoryTable:
             self._compute([arg for each in routines for arg in each.args], large)
             for outputs in self._map(self._apply, routines):
                 self._known |= outputs
-        self._compute(formulas, large)
+        results = [node for node in nodes if node.key in wanted]
+        for at in range(0, len(results), _MOST_AT_ONCE):
+            self._compute(results[at : at + _MOST_AT_ONCE], large)
         for node in nodes:
             if node.key not in wanted:
                 self._known.pop(node.key, None)
