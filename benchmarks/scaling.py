@@ -59,14 +59,14 @@ def _same_test_rows(*_: object) -> None:
     assert_frame_equal(*heads, rel_tol=1e-12)
 
 
-@workload(0.11, 1)
+@workload(0.1, 1)
 def large(scale: float) -> Contest:
     title, ours = _prepare(1e8 * scale), _run("in.parquet", "ours.parquet")
     many = ["env", "POLARS_MAX_THREADS=16", *_run("in.parquet", "theirs.parquet")]
     return Contest(title, Command(ours), {"with 16 threads": Command(many)}, _same_test_rows)
 
 
-@workload(0.4, 1, 2)
+@workload(0.4, 1)
 def against_memory(scale: float) -> Contest:
     title, ours = _prepare(1e7 * scale), _run("in.parquet", "ours.parquet")
     peers = {"all in memory": Command([sys.executable, "-c", IN_MEMORY])}
@@ -76,7 +76,7 @@ def against_memory(scale: float) -> Contest:
 @workload(1)
 def large_csv(scale: float) -> Contest:
     Path("script.feat").write_text(SCRIPT)
-    rows = round(4e7 * scale)
+    rows = round(2e7 * scale)
     with Path("in.csv").open("wb") as file:
         for at, group in enumerate(_groups(rows)):
             group.write_csv(file, include_header=at == 0)
@@ -86,7 +86,7 @@ def large_csv(scale: float) -> Contest:
 
 @workload(1)
 def local_cluster(scale: float) -> Contest:
-    title = _prepare(3e7 * scale)
+    title = _prepare(1.2e7 * scale)
     spread = _run("in.parquet", "ours.parquet", "--cluster", "local")
     alone = {"one process": Command(_run("in.parquet", "theirs.parquet"))}
     return Contest(f"{title}, on a local cluster", Command(spread), alone, _same_test_rows)

@@ -32,7 +32,8 @@ def writing_parts(path: Path) -> Iterator[Callable[[int, pl.DataFrame], None]]:
         finally:
             if former.exists() and not real.exists():
                 former.rename(real)
-            shutil.rmtree(scratch, ignore_errors=True)
+            if scratch.exists():  # moved first, so that no worker that is still busy adds to it
+                shutil.rmtree(scratch.rename(beside(real)), ignore_errors=True)
 
 
 def _write_part(folder: Path, ending: str, at: int, frame: pl.DataFrame) -> None:

@@ -273,6 +273,8 @@ def test_a_group_counts_as_one():
 
 
 def test_statements_that_share_a_model_share_its_fit(monkeypatch):
+    # Fits in other processes could not be counted.
+    monkeypatch.setattr("featdsl.numerics.parallel.DISPATCH_SECONDS", float("inf"))
     fits, fit = [], fitting.fit
     monkeypatch.setattr(fitting, "fit", lambda *given: fits.append(given) or fit(*given))
     reports = "evaluate; importance mdi; importance permutation; importance shap; importance outage"
