@@ -162,7 +162,7 @@ class MemoryTable:
         ends = wanted.numbers.searchsorted([self._numbers.start, self._numbers.stop])
         numbers = wanted.numbers[slice(*ends)]
         frame = pl.DataFrame({name: self._frame.get_column(name) for name in wanted.names})
-        if len(numbers) < self.height and frame.width:
+        if frame.width:  # a copy even of every row, since the caller may change its own
             frame = frame[numbers - self._numbers.start]
         return pl.DataFrame([pl.Series(ROW_NUMBER.name, numbers)]).hstack(frame)
 

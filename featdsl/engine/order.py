@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,10 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 
 _MOST_SELECTED = 8  # beyond this many ranks, one sort beats a selection for each
-_MOST_BANDS, _ROWS_WORTH_BANDS, _SAMPLE, _BLOCK = 4, 400_000, 16_384, 262_144
+_MOST_BANDS = 4  # and for so few, on so many rows, bands beat a selection
+_ROWS_WORTH_BANDS = 400_000
+_SAMPLE = 16_384
+_BLOCK = 262_144
 _FIRST_BLUR = 42  # leaves the sign, the exponent and ten bits: a thousand cells to each octave
 MOST_CELLS = 2**19
 
@@ -44,8 +47,7 @@ def _within_bands(x: pl.Series, ranks: Ints) -> Floats | None:
     lows, highs = (sample.take(places + side, mode="clip") for side in (-reach, reach))
     ranks, inside = ranks.copy(), [[np.empty(0)] for _ in ranks]
     at_low = np.zeros(len(ranks), np.intp)
-    for start in range(0, len(x), _BLOCK):
-        block = x.slice(start, _BLOCK).cast(pl.Float64).to_numpy()  # missing is NaN, in no band
+    for block in _blocks(x):
         for at, (low, high) in enumerate(zip(lows, highs, strict=True)):
             before, through = block < low, block <= high
             ranks[at] -= np.count_nonzero(before)
@@ -61,6 +63,14 @@ def _within_bands(x: pl.Series, ranks: Ints) -> Floats | None:
             band.partition(rank)
             found[at] = band[rank], band[rank + 1 :].min()
     return found
+
+
+def _blocks(x: pl.Series) -> Iterator[Floats]:
+    """Runs of values that stay in the cache. Missing is NaN, which is in no band."""
+    # A run that crossed chunks would be copied, which is worth it only where they are small.
+    for chunk in x.get_chunks() if len(x) > x.n_chunks() * _BLOCK // 8 else [x]:
+        for start in range(0, len(chunk), _BLOCK):
+            yield chunk.slice(start, _BLOCK).cast(pl.Float64).to_numpy()
 
 
 def _floats(x: pl.Series) -> Floats:
