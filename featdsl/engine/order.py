@@ -66,11 +66,11 @@ def _within_bands(x: pl.Series, ranks: Ints) -> Floats | None:
 
 
 def _blocks(x: pl.Series) -> Iterator[Floats]:
-    """Runs of values that stay in the cache. Missing is NaN, which is in no band."""
+    """The values that are present, in runs that stay in the cache."""
     # A run that crossed chunks would be copied, which is worth it only where they are small.
     for chunk in x.get_chunks() if len(x) > x.n_chunks() * _BLOCK // 8 else [x]:
         for start in range(0, len(chunk), _BLOCK):
-            yield chunk.slice(start, _BLOCK).cast(pl.Float64).to_numpy()
+            yield chunk.slice(start, _BLOCK).drop_nulls().cast(pl.Float64).to_numpy()
 
 
 def _floats(x: pl.Series) -> Floats:
