@@ -81,6 +81,7 @@ def _wants_more(times: Sequence[float]) -> bool:
 
 def _call(function: Any) -> Measure:
     gc.collect()
+    gc.freeze()  # or else the next collection would go through every import again
     Path("/proc/self/clear_refs").write_text("5")  # Linux forgets the peak so far
     before, start = _status("VmRSS"), time.perf_counter()
     answer = function()

@@ -20,6 +20,7 @@ from featdsl.plugin import (
     Level,
     OneToOne,
     Replace,
+    Room,
     Type,
     Unseen,
     fn,
@@ -51,6 +52,7 @@ class OneHot(Expanding):
                 f"`{x.name}` has {len(levels):,} levels, past the limit of {MOST_NEW_COLUMNS:,}",
                 "`pool` its rare levels or `encode` it; if it names rows, make it an `id`",
             )
+        await Room(len(levels) - self.drop_first)
         found = Column(f"{x.name}.level", levels.position)
         parts = [(label, fn.same(found, at)) for at, label in enumerate(levels.labels)]
         kept = parts[1:] if self.drop_first and not levels.guessed else parts

@@ -25,6 +25,7 @@ from featdsl.plugin.operators import ColumnOperator, OneToOne, Operator
 from featdsl.plugin.questions import (
     CrossFitting,
     Folds,
+    Room,
     Target,
     Task,
     TheColumns,
@@ -112,8 +113,9 @@ class Walker:
         queries: dict[int, Query] = {}
         shared: dict[Any, Any] = {}
         training = self.scope.rows.training
+        check_width(sum(each.columns for each in requests if isinstance(each, Room)))
         for index, request in enumerate(requests):
-            if self.records and not isinstance(request, TheFeatures | TheColumns):
+            if self.records and not isinstance(request, TheFeatures | TheColumns | Room):
                 self._note_learning()
             if isinstance(request, Over):
                 queries[index] = request.statistic, request.rows
@@ -140,6 +142,8 @@ class Walker:
 
     def _respond(self, request: Request[Any]) -> Any:
         match request:
+            case Room():
+                return None
             case TheFeatures():
                 return [field.column for field in self.scope.features]
             case TheColumns():

@@ -60,6 +60,7 @@ from featdsl.plugin.options import MOST_NEW_COLUMNS, Count, Invocation, Level, S
 from featdsl.plugin.questions import (
     CrossFitting,
     Folds,
+    Room,
     Target,
     Task,
     TheColumns,
@@ -118,6 +119,7 @@ __all__ = [
     "Rename",
     "Replace",
     "Report",
+    "Room",
     "Routine",
     "Sample",
     "Scoring",

@@ -56,6 +56,13 @@ class TheColumns(Request[list[Column]]):
 
 
 @dataclass(frozen=True, eq=False)
+class Room(Request[None]):
+    """Announce new columns, so that too many in all are refused before any is made."""
+
+    columns: int
+
+
+@dataclass(frozen=True, eq=False)
 class Folds:
     """The training rows, dealt into folds that honour `group`.
 
