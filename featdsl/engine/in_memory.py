@@ -19,7 +19,7 @@ from featdsl.engine.table import Query, computed
 from featdsl.errors import FeatError, first_line
 from featdsl.formulas import Column, Formula, Input, Type
 from featdsl.formulas.graph import untouched, walk
-from featdsl.formulas.nodes import Opaque, Part
+from featdsl.formulas.nodes import Call, Opaque, Part
 from featdsl.formulas.to_polars import Lowering, run_routine, searches_edges, working_dtype
 
 T = TypeVar("T")
@@ -102,12 +102,12 @@ class MemoryTable:
         for node in nodes:
             if isinstance(node, Column) and node.args[0].key in self._known:
                 self._known[node.key] = self._known[node.args[0].key]
-        large = self.height >= _ROWS_WORTH_MORSELS and _suit_morsels(nodes)
+        results = self._unknown([node for node in nodes if node.key in wanted])
+        large = self.height >= _ROWS_WORTH_MORSELS and _suit_morsels(nodes, len(results))
         for routines in _in_stages(self._unknown(nodes)):
             self._compute([arg for each in routines for arg in each.args], large)
             for outputs in self._map(self._apply, routines):
                 self._known |= outputs
-        results = [node for node in nodes if node.key in wanted]
         for at in range(0, len(results), _MOST_AT_ONCE):
             self._compute(results[at : at + _MOST_AT_ONCE], large)
         for node in nodes:
@@ -180,7 +180,10 @@ def _needs_of(queries: Sequence[Query]) -> list[Formula]:
     return [x for statistic, rows in summaries for x in (rows, *statistic.formulas)]
 
 
-def _suit_morsels(nodes: Sequence[Formula]) -> bool:
+def _suit_morsels(nodes: Sequence[Formula], results: int) -> bool:
+    """Not if there is no value in between, and already a result for each thread to compute."""
+    if pl.thread_pool_size() <= sum(isinstance(node, Call) for node in nodes) <= results:
+        return False
     return len(nodes) <= _MOST_NODES_IN_MORSELS and not any(map(searches_edges, nodes))
 
 

@@ -16,7 +16,7 @@ _MOST_SELECTED = 8  # beyond this many ranks, one sort beats a selection for eac
 _MOST_BANDS = 4  # and for so few, on so many rows, bands beat a selection
 _ROWS_WORTH_BANDS = 400_000
 _SAMPLE = 16_384
-_BLOCK = 262_144
+_BLOCK = 524_288
 _FIRST_BLUR = 42  # leaves the sign, the exponent and ten bits: a thousand cells to each octave
 MOST_CELLS = 2**19
 
@@ -68,7 +68,7 @@ def _within_bands(x: pl.Series, ranks: Ints) -> Floats | None:
 def _blocks(x: pl.Series) -> Iterator[Floats]:
     """The values that are present, in runs that stay in the cache."""
     # A run that crossed chunks would be copied, which is worth it only where they are small.
-    for chunk in x.get_chunks() if len(x) > x.n_chunks() * _BLOCK // 8 else [x]:
+    for chunk in x.get_chunks() if len(x) > x.n_chunks() * _BLOCK // 16 else [x]:
         for start in range(0, len(chunk), _BLOCK):
             yield chunk.slice(start, _BLOCK).drop_nulls().cast(pl.Float64).to_numpy()
 
