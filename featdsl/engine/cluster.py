@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -25,6 +26,7 @@ except ImportError as error:
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 5
+_ADDRESS = re.compile(r"(tcp|tls)://(\[[\w:.]+\]|[\w.-]+):[0-9]{1,5}")
 
 
 @contextmanager
@@ -35,7 +37,7 @@ def connected(cluster: str | distributed.Client) -> Iterator[distributed.Client]
             yield cluster
         elif cluster == "local":
             yield stack.enter_context(_client(stack.enter_context(_on_this_machine())))
-        elif isinstance(cluster, str) and cluster.startswith(("tcp://", "tls://")):
+        elif isinstance(cluster, str) and _ADDRESS.fullmatch(cluster):
             yield stack.enter_context(_client(cluster))
         else:
             hint = "write `local`, or a scheduler's address such as `tcp://HOST:8786`"

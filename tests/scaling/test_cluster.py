@@ -122,8 +122,9 @@ def test_an_unreachable_scheduler(monkeypatch):
     assert error.cause == f"no Dask scheduler answers at {address}"
 
 
-def test_a_word_that_is_no_cluster():
-    assert "`locale` is not a cluster" in failure("profile", rows(0), cluster="locale").cause
+@pytest.mark.parametrize("text", ["locale", "tcp://127.0.0.1", "tcp://127.0.0.1:87a6"])
+def test_text_that_is_no_cluster(text):
+    assert failure("profile", rows(0), cluster=text).cause == f"`{text}` is not a cluster"
 
 
 @pytest.mark.parametrize("during", ["fitting", "writing"])
