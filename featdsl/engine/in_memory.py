@@ -80,9 +80,10 @@ class MemoryTable:
         for output in outputs:
             source = untouched(output.formula)
             whole = self._known[output.formula.key] if source is None else self._input(source.name)
-            columns[output.name] = convert(whole, output.dtype, output.name)
-        frame = pl.DataFrame(columns)
-        return frame if rows.key == EVERY_ROW.key else frame.filter(self._known[rows.key])
+            columns[output.name] = whole
+        if rows.key != EVERY_ROW.key:
+            columns = pl.DataFrame(columns).filter(self._known[rows.key]).to_dict()
+        return pl.DataFrame({x.name: convert(columns[x.name], x.dtype, x.name) for x in outputs})
 
     def frames(
         self, outputs: Sequence[Output], rows: Formula = EVERY_ROW

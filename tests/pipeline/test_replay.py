@@ -87,3 +87,9 @@ def test_inverses_chain_and_outlast_imputing():
     data = pl.DataFrame({"x": [1.0, None, 5.0], "k": [1, 2, 3]})
     run = featdsl.run("scale x; impute x; scale x minmax; rename x to=y", data)
     assert run.pipeline.inverse_transform(run.train.select("y"))["y"].to_list() == [1, 3, 5]
+
+
+def test_a_row_that_always_drops_need_not_fit_the_trained_types():
+    run = featdsl.run("filter x > 0 always", pl.DataFrame({"x": [1.0, 2.0], "n": [1, 2]}))
+    replayed = run.pipeline.transform(pl.DataFrame({"x": [-1.0, 3.0], "n": [0.5, 4.0]}))
+    assert replayed.rows() == [(3.0, 4)]
