@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
+from featdsl.numerics.arrays import Floats, Ints
 
 _MOST_SELECTED = 8  # beyond this many ranks, one sort beats a selection for each
 _MOST_BANDS = 4  # and for so few, on so many rows, bands beat a selection

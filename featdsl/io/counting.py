@@ -4,32 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import NDArray
 
 _WINDOW = 1 << 18  # small enough to stay in the processor's cache
-_WORTH_NUMPY = 2_000_000  # bytes; importing it costs more than counting fewer
 
 
 def _windows(data: bytes, overlap: int) -> Iterator[NDArray[np.uint8]]:
-    import numpy as np
-
     codes = np.frombuffer(data, np.uint8)
     return (codes[at : at + _WINDOW + overlap] for at in range(0, len(codes), _WINDOW))
 
 
 def _count(marks: NDArray[np.bool_]) -> int:
-    import numpy as np
-
     return int(np.count_nonzero(marks))
 
 
 def count_byte(data: bytes, character: str) -> int:
-    if len(data) < _WORTH_NUMPY:
-        return data.count(character.encode())
     return sum(_count(window == ord(character)) for window in _windows(data, 0))
 
 
@@ -37,8 +28,8 @@ def has_lone_return(data: bytes) -> bool:
     """Whether a carriage return ends a line by itself, which Polars would take for text."""
     if b"\r" not in data:
         return False
-    if len(data) < _WORTH_NUMPY or data.endswith(b"\r"):
-        return data.count(b"\r") != data.count(b"\r\n")
+    if data.endswith(b"\r"):
+        return True
     return any(((x[:-1] == ord("\r")) & (x[1:] != ord("\n"))).any() for x in _windows(data, 1))
 
 

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from featdsl.numerics.arrays import Floats
 from featdsl.plugin import Formula, GroupMedians, GroupMoments, Groups, fn, if_else
-
-Floats = NDArray[np.float64]
 
 MOST_GATHERED = 10_000_000  # up to this many rows, holding them beats further passes
 _CELLS = 2**19  # for all groups together, in one pass

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from featdsl.engine.rows import EVERY_ROW
+from featdsl.numerics.arrays import Floats
 from featdsl.plugin import (
     Columns,
     Count,
@@ -25,8 +26,6 @@ from featdsl.plugin import (
     apply_routine,
     together,
 )
-
-Floats = NDArray[np.float64]
 
 MOST_DONORS = 200_000
 _DISTANCES_AT_ONCE = 2**19

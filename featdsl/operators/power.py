@@ -11,12 +11,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from featdsl.numerics.arrays import Floats
 from featdsl.operators.offsets import exact_origin
 from featdsl.plugin import CellSums, Extremes, Formula, fn, if_else
 
-Floats = NDArray[np.float64]
 Invertible = tuple[Formula, Callable[[Formula], Formula]]
 
 _BINS = 4096

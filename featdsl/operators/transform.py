@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from featdsl.numerics.arrays import Floats
 from featdsl.operators.offsets import exact_origin
-from featdsl.operators.power import Floats, Invertible, box_cox, yeo_johnson
+from featdsl.operators.power import Invertible, box_cox, yeo_johnson
 from featdsl.plugin import (
     NUMBERS,
     Column,

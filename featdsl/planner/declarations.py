@@ -11,7 +11,7 @@ from featdsl.formulas import Formula
 from featdsl.io.conventions import Line, Reading, TypeName
 from featdsl.plugin.edits import Define
 from featdsl.plugin.operators import Columns, Edits, Operator
-from featdsl.plugin.options import Invocation, Level, Seed
+from featdsl.plugin.options import Count, Invocation, Level, Seed
 
 
 class Declaration(Operator):
@@ -85,7 +85,7 @@ class ModelStatement(Declaration):
 
     name = "model"
     method: Invocation
-    sample: Annotated[int, Meta(ge=1)] | None = None
+    sample: Count | None = None
     seed: Seed = 0
 
 

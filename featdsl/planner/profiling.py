@@ -39,8 +39,7 @@ def profiler(
     """
     numbers = sample.drop_in_place(ROW_NUMBER.name)
     table = MemoryTable(sample, numbers).where(_profiled_rows(scope))
-    fields = [*scope.fields.values(), *(field for field, _ in scope.gone.values())]
-    with_role = {field.birth for field in fields if field.role}
+    with_role = {field.birth for field in scope.fields_ever if field.role}
 
     @cache
     def profiles() -> list[Profile]:

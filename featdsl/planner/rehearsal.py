@@ -162,7 +162,7 @@ def rehearse(script: Script, schema: Mapping[str, pl.DataType] | None) -> Plan:
 
 def _same_effect(roles: Roles, scope: Scope) -> bool:
     """Whether these roles would have changed nothing."""
-    fields = [*scope.fields.values(), *(field for field, _ in scope.gone.values())]
+    fields = scope.fields_ever
     computed = any(
         each.birth[1] or each.column.origins & roles.ingredients != {each.birth[0]}
         for each in fields

@@ -142,10 +142,15 @@ class Scope:
     def outputs(self) -> list[Field]:
         return [field for field in self.fields.values() if not self.is_withheld(field)]
 
+    @property
+    def fields_ever(self) -> list[Field]:
+        """Those that stand, and then those that statements have removed."""
+        return [*self.fields.values(), *(field for field, _ in self.gone.values())]
+
     def with_role(self, role: Role) -> Field | None:
         """A group or time column goes on governing the folds after it is dropped."""
-        dropped = [field for field, _ in self.gone.values()] if role is not Role.TARGET else []
-        return next((each for each in (*self.fields.values(), *dropped) if each.role is role), None)
+        fields = self.fields.values() if role is Role.TARGET else self.fields_ever
+        return next((each for each in fields if each.role is role), None)
 
     def find(self, name: str) -> Field:
         if name in self.fields:

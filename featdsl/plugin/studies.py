@@ -12,7 +12,7 @@ from featdsl.engine.requests import Request
 from featdsl.formulas import Column
 from featdsl.numerics.arrays import Array, Estimator, Floats, Groups, Progress
 from featdsl.numerics.holdout import Holdout
-from featdsl.plugin.options import Invocation, Options, Seed
+from featdsl.plugin.options import Count, Invocation, Options, Seed
 from featdsl.plugin.questions import Target
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ class Scoring(Options):
     metric: str | None = None
     on: Scored | None = None
     cv: Annotated[int, Meta(ge=2)] | None = None
-    sample: Annotated[int, Meta(ge=1)] | None = None
+    sample: Count | None = None
     seed: Seed = 0
 
 
