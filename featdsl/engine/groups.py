@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from featdsl.engine.statistics import ANY_LEVEL, Statistic, some_value
+from featdsl.engine.statistics import ANY_LEVEL, OfRepeats, Statistic, some_value
 from featdsl.formulas import Formula, Scalar, Type, pick, position, spell
 
 _ROWS_WORTH_MORSELS = 50_000
@@ -105,11 +105,15 @@ class _ByGroup(Statistic[Groups]):
         return Groups(groups.by, groups.keys, groups.table, guessed=True)
 
 
-class Counts(_ByGroup):
+class Counts(_ByGroup, OfRepeats[Groups]):
     """The levels of one or more keys, with the `count` of rows that each has."""
 
     def aggregates(self) -> dict[str, pl.Expr]:
         return {"count": pl.len().cast(pl.Int64)}
+
+    def summarize_repeats(self, values: pl.Series, counts: pl.Series) -> Any:
+        met = pl.DataFrame({"key0": values, "count": counts}).filter(counts > 0)
+        return self._merged([met], count=pl.sum("count"))
 
     def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> Any:
         return self._merged([first, second], count=pl.sum("count"))
@@ -124,6 +128,9 @@ class Mode(Counts):
     def summarize(self, *columns: pl.Series) -> pl.DataFrame | None:
         present = columns[0].is_not_null()
         return super().summarize(*[column.filter(present) for column in columns])
+
+    def summarize_repeats(self, values: pl.Series, counts: pl.Series) -> Any:
+        return super().summarize_repeats(values, counts * values.is_not_null())
 
     def finish(self, summary: pl.DataFrame) -> Groups:
         keys = summary.columns[1:-1]

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from featdsl.engine.rows import spread_over
 from featdsl.numerics.arrays import Floats, Ints
 
 _MOST_SELECTED = 8  # beyond this many ranks, one sort beats a selection for each
 _MOST_BANDS = 4  # and for so few, on so many rows, bands beat a selection
 _ROWS_WORTH_BANDS = 400_000
 _SAMPLE = 16_384
-_BLOCK = 524_288
+_BLOCK = 262_144  # rows that stay in the cache
 _FIRST_BLUR = 42  # leaves the sign, the exponent and ten bits: a thousand cells to each octave
 MOST_CELLS = 2**19
 
@@ -38,37 +39,30 @@ def _within_bands(x: pl.Series, ranks: Ints) -> Floats | None:
     A sample brackets each rank in a narrow band. One reading counts the values below each band
     and collects those inside it. If a bracket turns out to have missed, there is no answer.
     """
-    drawn = np.random.default_rng(0).integers(len(x), size=_SAMPLE)
-    sample = np.concatenate([[-np.inf], np.sort(_floats(x.gather(drawn))), [np.inf]])
+    sample = np.sort(_floats(x.gather(spread_over(len(x), _SAMPLE))))
+    sample = np.concatenate([[-np.inf], sample, [np.inf]])
     places = ranks * len(sample) // x.count()
     reach = int(2 * np.sqrt(len(sample)))  # at least four standard errors
     lows, highs = (sample.take(places + side, mode="clip") for side in (-reach, reach))
     ranks, inside = ranks.copy(), [[np.empty(0)] for _ in ranks]
-    at_low = np.zeros(len(ranks), np.intp)
-    for block in _blocks(x):
-        for at, (low, high) in enumerate(zip(lows, highs, strict=True)):
-            before, through = block < low, block <= high
-            ranks[at] -= np.count_nonzero(before)
-            if low == high:
-                at_low[at] += np.count_nonzero(through) - np.count_nonzero(before)
-            else:
-                inside[at].append(block.take((through ^ before).nonzero()[0]))
+    sizes = np.zeros(len(ranks), np.intp)
+    for start in range(0, len(x), _BLOCK):
+        block = x.slice(start, _BLOCK).cast(pl.Float64)
+        for at, (low, high) in enumerate(zip(lows.tolist(), highs.tolist(), strict=True)):
+            before = block < low
+            within = (block <= high) ^ before
+            ranks[at] -= before.sum()
+            sizes[at] += within.sum()
+            if low < high:
+                inside[at].append(block.filter(within).to_numpy())
+    if not ((ranks >= 0) & (ranks < sizes - 1)).all():
+        return None
     found = np.stack([lows, lows], axis=1)
     for at, (rank, band) in enumerate(zip(ranks, map(np.concatenate, inside), strict=True)):
-        if not 0 <= rank < at_low[at] + len(band) - 1:
-            return None
         if len(band):
             band.partition(rank)
             found[at] = band[rank], band[rank + 1 :].min()
     return found
-
-
-def _blocks(x: pl.Series) -> Iterator[Floats]:
-    """The values that are present, in runs that stay in the cache."""
-    # A run that crossed chunks would be copied, which is worth it only where they are small.
-    for chunk in x.get_chunks() if len(x) > x.n_chunks() * _BLOCK // 16 else [x]:
-        for start in range(0, len(chunk), _BLOCK):
-            yield chunk.slice(start, _BLOCK).drop_nulls().cast(pl.Float64).to_numpy()
 
 
 def _floats(x: pl.Series) -> Floats:

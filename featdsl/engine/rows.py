@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,15 @@ def both(first: Formula, second: Formula) -> Formula:
     if first.key == EVERY_ROW.key:
         return second
     return first if second.key == EVERY_ROW.key else first & second
+
+
+@lru_cache(maxsize=8)
+def spread_over(height: int, count: int) -> NDArray[np.int64]:
+    """A row from each of so many equal stretches, or every row. A stride could echo a cycle."""
+    if height <= count:
+        return np.arange(height)
+    bounds = np.arange(count + 1) * height // count
+    return np.random.default_rng(0).integers(bounds[:-1], bounds[1:])
 
 
 class _ByRow(Routine, frozen=True):

@@ -66,6 +66,14 @@ class Statistic(Request[T]):
         return self.finish(reply)
 
 
+class OfRepeats(Statistic[T]):
+    """A statistic that, if it has one formula, can take each value once, with its count."""
+
+    def summarize_repeats(self, values: pl.Series, counts: pl.Series) -> Any:
+        """What `summarize` gives for the values repeated so often. A count may be 0."""
+        raise NotImplementedError
+
+
 def some_value(x: Formula) -> Scalar:
     """A stand-in for a value of `x`."""
     values: dict[Type, Scalar] = {

@@ -7,7 +7,7 @@ from typing import Literal
 
 import polars as pl
 
-from featdsl.engine.statistics import ANY_LEVEL, Statistic
+from featdsl.engine.statistics import ANY_LEVEL, OfRepeats
 from featdsl.formulas import Formula
 
 Tokens = Literal["word", "char"]
@@ -36,7 +36,7 @@ def terms_of(texts: pl.Series, tokens: Tokens, ngrams: tuple[int, int]) -> Itera
         )
 
 
-class TermCounts(Statistic[tuple[int, pl.DataFrame]]):
+class TermCounts(OfRepeats[tuple[int, pl.DataFrame]]):
     """How many texts there are, and for each `term` its `count` and the `texts` that hold it."""
 
     def __init__(self, x: Formula, tokens: Tokens, ngrams: tuple[int, int]) -> None:
@@ -44,11 +44,20 @@ class TermCounts(Statistic[tuple[int, pl.DataFrame]]):
         self.tokens, self.ngrams = tokens, ngrams
 
     def summarize(self, *columns: pl.Series) -> tuple[int, pl.DataFrame] | None:
-        if not (size := columns[0].count()):
+        return self.summarize_repeats(columns[0], pl.ones(len(columns[0]), pl.Int64, eager=True))
+
+    def summarize_repeats(
+        self, values: pl.Series, counts: pl.Series
+    ) -> tuple[int, pl.DataFrame] | None:
+        met = values.is_not_null() & (counts > 0)
+        if not met.any():
             return None
-        count, texts = pl.len().cast(pl.Int64), pl.col("row").n_unique().cast(pl.Int64)
-        parts = terms_of(columns[0], self.tokens, self.ngrams)
-        return size, _added([part.group_by("term").agg(count=count, texts=texts) for part in parts])
+        values, counts = values.filter(met), counts.filter(met)
+        repeats = pl.lit(counts).gather("row")
+        first = pl.struct("row", "term").is_first_distinct()
+        parts = terms_of(values, self.tokens, self.ngrams)
+        tallies = [part.select("term", count=repeats, texts=repeats * first) for part in parts]
+        return int(counts.sum()), _added(tallies)
 
     def merge(
         self, first: tuple[int, pl.DataFrame], second: tuple[int, pl.DataFrame]

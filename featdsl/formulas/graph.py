@@ -42,11 +42,16 @@ def inputs_of(roots: Iterable[Formula]) -> list[Input]:
     return [node for node in walk(roots) if isinstance(node, Input)]
 
 
-def untouched(formula: Formula) -> Input | None:
-    """The input that a formula merely names, if it does no more than that."""
+def bare(formula: Formula) -> Formula:
+    """A formula without the names that it was given."""
     while isinstance(formula, Column):
         formula = formula.args[0]
-    return formula if isinstance(formula, Input) else None
+    return formula
+
+
+def untouched(formula: Formula) -> Input | None:
+    """The input that a formula merely names, if it does no more than that."""
+    return source if isinstance(source := bare(formula), Input) else None
 
 
 def for_replay(roots: Sequence[Formula]) -> list[Formula]:

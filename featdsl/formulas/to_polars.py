@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from functools import partial
@@ -17,6 +18,7 @@ from featdsl.formulas.types import Type
 
 # Many forms mention an argument twice, so inlining without a bound would be exponential.
 _MOST_INLINED = 4
+_GREATEST = sys.float_info.max
 
 
 class _Value(NamedTuple):
@@ -39,7 +41,8 @@ class Lowering:
         self._tamed: dict[bytes, _Value] = {}
         self._stored = 0
         nodes = walk(roots, lambda node: node.key in known)
-        self._uses = count_uses([node for node in nodes if node.key not in known], roots)
+        self.computed = [node for node in nodes if node.key not in known]
+        self._uses = count_uses(self.computed, roots)
         for node in nodes:
             if node.key in known or isinstance(node, Input):
                 value = self._leaf(node, node.key in known)
@@ -113,7 +116,8 @@ class Lowering:
             return value
         if node.key not in self._tamed:
             plain = self._store(value) if value.height else value
-            guarded = _Value(pl.when(plain.expr.is_finite()).then(plain.expr), plain.layer, 1)
+            finite = plain.expr.is_between(-_GREATEST, _GREATEST)  # thrice as fast as `is_finite`
+            guarded = _Value(pl.when(finite).then(plain.expr), plain.layer, 1)
             self._tamed[node.key] = self._shared(node, guarded)
         return self._tamed[node.key]
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cache
 
-import numpy as np
 import polars as pl
 
 from featdsl.engine.in_memory import MemoryTable
 from featdsl.engine.outputs import Output
-from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER
+from featdsl.engine.rows import EVERY_ROW, ROW_NUMBER, spread_over
 from featdsl.engine.sample import RowsAt
 from featdsl.formulas import Formula, Input
 from featdsl.formulas.graph import inputs_of
@@ -21,11 +20,7 @@ SAMPLE_ROWS = 10_000
 
 
 def sample_of(inputs: Sequence[Input], height: int, scope: Scope) -> RowsAt:
-    """One row from each of many equal stretches. A fixed stride could echo a cycle."""
-    numbers = np.arange(min(height, SAMPLE_ROWS))
-    if height > SAMPLE_ROWS:
-        bounds = np.arange(SAMPLE_ROWS + 1) * height // SAMPLE_ROWS
-        numbers = np.random.default_rng(0).integers(bounds[:-1], bounds[1:])
+    numbers = spread_over(height, SAMPLE_ROWS)
     read = inputs_of([*inputs, _profiled_rows(scope)])
     return RowsAt([each for each in read if each.name != ROW_NUMBER.name], numbers)
 

@@ -1,11 +1,12 @@
-"""A long table in memory takes shortcuts: threads, morsels and quantiles by bands."""
+"""A long table in memory takes shortcuts: threads, morsels, codes and quantiles by bands."""
 
 import numpy as np
 import polars as pl
 import pytest
 
 import featdsl
-from featdsl.engine import in_memory, order
+from featdsl.engine import coding, order, scheduling, threads
+from featdsl.engine.rows import spread_over
 from tests.scaling.parts import SHAPES, table
 from tests.scaling.scripts import SCRIPTS, assert_same_run, rows
 
@@ -19,13 +20,16 @@ from tests.scaling.scripts import SCRIPTS, assert_same_run, rows
         "expand n with cyclic period=7; interact kind, color; datepart day; bin x k=30",
     ],
 )
-def test_the_shortcuts_change_nothing(monkeypatch, script):
+@pytest.mark.parametrize("sample", [16, 3000], ids=["levels missed", "all levels"])
+def test_the_shortcuts_change_nothing(monkeypatch, script, sample):
     frame = rows(2, 3000).with_columns(day=pl.col("n").cast(pl.Date))
     usual = featdsl.run(script, frame)
     assert usual.train.height  # computed before the shortcuts are on
     assert usual.test is None or usual.test.height
-    monkeypatch.setattr(in_memory, "_ROWS_WORTH_THREADS", 0)
-    monkeypatch.setattr(in_memory, "_ROWS_WORTH_MORSELS", 0)
+    monkeypatch.setattr(threads, "_ROWS_WORTH_THREADS", 0)
+    monkeypatch.setattr(scheduling, "_ROWS_WORTH_MORSELS", 0)
+    monkeypatch.setattr(coding, "_FEWEST_ROWS", 0)
+    monkeypatch.setattr(coding, "_SAMPLE", sample)
     assert_same_run(featdsl.run(script, frame), usual)
 
 
@@ -39,6 +43,6 @@ def test_quantiles_by_bands_equal_numpy(shape, shares):
 
 def test_a_band_that_misses_costs_only_time():
     x = np.arange(500_001.0)
-    x[np.random.default_rng(0).integers(len(x), size=order._SAMPLE)] = -1  # just those drawn
+    x[spread_over(len(x), order._SAMPLE)] = -1  # just those drawn
     assert order._within_bands(pl.Series(x), np.array([250_000])) is None
     assert order.quantiles(pl.Series(x), np.array([0.5])) == [np.median(x)]

@@ -1,0 +1,58 @@
+"""In which order, and by which of Polars' engines, formulas are computed in memory.
+
+Nodes come in the order of `walk`, and only those that have yet to be computed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from featdsl.formulas import Column, Formula, Type
+from featdsl.formulas.nodes import Call, Opaque
+from featdsl.formulas.to_polars import searches_edges
+
+_MOST_AT_ONCE = 256  # a plan carries each result through all later layers, which is quadratic
+_ROWS_WORTH_MORSELS = 200_000  # Polars' streaming engine keeps intermediate values in the cache
+_MOST_NODES_IN_MORSELS = 2_000  # but is slow to set up a large plan
+
+
+def in_stages(nodes: Sequence[Formula]) -> list[list[Opaque]]:
+    """The routines among the nodes, each in a later stage than all that it reads."""
+    depths: dict[bytes, int] = {}
+    stages: dict[int, list[Opaque]] = {}
+    for node in nodes if any(isinstance(node, Opaque) for node in nodes) else ():
+        depths[node.key] = max((depths.get(arg.key, 0) for arg in node.args), default=0)
+        if isinstance(node, Opaque):
+            stages.setdefault(depths[node.key], []).append(node)
+            depths[node.key] += 1
+    return list(stages.values())
+
+
+def in_waves(nodes: Sequence[Formula], results: Sequence[Formula]) -> Iterator[list[Formula]]:
+    """The results in batches. Conditions that just look at other results go last.
+
+    Those results are then rid of NaN, which takes a sum, where a query would test each value.
+    """
+    wanted = {result.key for result in results}
+    unfinished: set[bytes] = set()  # values in between, and conditions on them
+    for node in nodes:
+        if node.type is Type.BOOL or isinstance(node, Column):
+            if any(arg.key in unfinished for arg in node.args):
+                unfinished.add(node.key)
+        elif isinstance(node, Call) and node.key not in wanted:
+            unfinished.add(node.key)
+    for late in False, True:
+        wave = [x for x in results if late == (x.type is Type.BOOL and x.key not in unfinished)]
+        yield from (wave[at : at + _MOST_AT_ONCE] for at in range(0, len(wave), _MOST_AT_ONCE))
+
+
+def suit_morsels(nodes: Sequence[Formula], results: int, rows: int) -> bool:
+    """Not if there is no value in between, and already a result for each thread to compute."""
+    if rows < _ROWS_WORTH_MORSELS or len(nodes) > _MOST_NODES_IN_MORSELS:
+        return False
+    calls = [node for node in nodes if isinstance(node, Call)]
+    if pl.thread_pool_size() <= len(calls) <= results:
+        return False
+    return any(call.type is not Type.BOOL for call in calls) and not any(map(searches_edges, calls))

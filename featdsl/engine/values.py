@@ -1,0 +1,166 @@
+"""The values of formulas on rows in memory."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import polars as pl
+
+from featdsl.engine.coding import Coded, coded
+from featdsl.engine.rows import EVERY_ROW
+from featdsl.engine.scheduling import in_stages, in_waves, suit_morsels
+from featdsl.engine.threads import side_by_side
+from featdsl.errors import FeatError, first_line
+from featdsl.formulas import Column, Formula, Input, Type
+from featdsl.formulas.graph import bare, walk
+from featdsl.formulas.nodes import Array, Call, Literal, Opaque, Part
+from featdsl.formulas.to_polars import Lowering, run_routine, working_dtype
+
+_TRUE = pl.Series([True])
+
+
+class Values:
+    """It keeps the latest version of each column that it computed, so no step runs twice.
+
+    What a coded text alone decides is computed once for each level, and spread over the rows.
+    """
+
+    def __init__(self, height: int, read: Callable[[str], pl.Series]) -> None:
+        self._height, self._read = height, read
+        self._known = {EVERY_ROW.key: _TRUE.new_from_index(0, height)}
+        self._codes: dict[bytes, Coded] = {}  # for texts: their own, or those that decide them
+
+    def __getitem__(self, formula: Formula) -> pl.Series:
+        """The values of a formula that was prepared."""
+        return self._known[bare(formula).key]
+
+    def prepare(self, formulas: Sequence[Formula]) -> None:
+        if not (results := self._unknown(formulas)):
+            return
+        nodes = self._below(results)
+        pending = [node for node in nodes if node.key not in self._known]
+        inputs = [node for node in pending if isinstance(node, Input)]
+        self._keep(inputs, lambda x: _normalized(self._read(x.name), x.type))
+        for routines in in_stages(pending):
+            self._compute([arg for each in routines for arg in each.args])
+            for outputs in side_by_side(self._apply, routines, self._height):
+                self._known |= outputs
+        for wave in in_waves(pending, results):
+            self._compute(wave)
+        wanted = {bare(formula).key for formula in formulas} | {EVERY_ROW.key}
+        for node in nodes:
+            if node.key not in wanted and not _is_no_copy(node):
+                self._known.pop(node.key, None)
+
+    def by_level(self, formula: Formula) -> tuple[pl.Series, Coded] | None:
+        """A formula's value for each level of the text that decides it, if that text repeats."""
+        formula = bare(formula)
+        codes = self._deciding(self._below([formula])).get(formula.key) if self._codes else None
+        if codes is None and formula.type is Type.TEXT:
+            self.prepare([formula])
+            if codes := coded(formula, self[formula]):
+                self._codes[formula.key] = codes
+        return None if codes is None else (_for_levels([formula], codes)[0], codes)
+
+    def _unknown(self, formulas: Sequence[Formula]) -> list[Formula]:
+        return list({x.key: x for x in map(bare, formulas) if x.key not in self._known}.values())
+
+    def _below(self, formulas: Sequence[Formula]) -> list[Formula]:
+        return walk(formulas, lambda node: node.key in self._known)
+
+    def _keep(self, formulas: Sequence[Formula], values_of: Callable[[Any], pl.Series]) -> None:
+        columns = side_by_side(values_of, formulas, self._height)
+        self._known.update(zip([formula.key for formula in formulas], columns, strict=True))
+
+    def _apply(self, node: Opaque) -> dict[bytes, pl.Series]:
+        """Not in a query, whose threads could wait for the GIL while its holder waits for them."""
+        found = self.by_level(node.args[0]) if len(node.args) == 1 else None
+        with polars_errors():
+            outputs = run_routine(
+                node.routine, found[:1] if found else [self[x] for x in node.args]
+            )
+        parts = [Part(node, at, type) for at, type in enumerate(node.routine.types)]
+        outputs = [_normalized(x, part.type) for part, x in zip(parts, outputs, strict=True)]
+        columns = found[1].spread(outputs) if found else outputs
+        return {part.key: column for part, column in zip(parts, columns, strict=True)}
+
+    def _compute(self, formulas: Sequence[Formula]) -> None:
+        if self._codes:
+            self._compute_by_level(self._unknown(formulas))
+        if not (formulas := self._unknown(formulas)):
+            return
+        lowering = Lowering(formulas, self._known)
+        exprs, wilds = zip(*map(lowering.unguarded, formulas), strict=True)
+        leaves = {str(at): self._known[leaf.key] for at, leaf in enumerate(lowering.leaves)}
+        frame = pl.DataFrame(leaves or None, height=self._height).lazy()
+        named = [expr.alias(f"r{index}") for index, expr in enumerate(exprs)]
+        in_morsels = suit_morsels(lowering.computed, len(formulas), self._height)
+        with polars_errors():
+            plan = lowering.project(frame).with_columns(named).select(pl.col("^r.*$"))
+            columns = plan.collect(engine="streaming" if in_morsels else "in-memory").get_columns()
+        self._known.update(zip([formula.key for formula in formulas], columns, strict=True))
+        doubtful = [formula for formula, wild in zip(formulas, wilds, strict=True) if wild]
+        self._keep(doubtful, lambda x: _finite(self[x]))
+
+    def _compute_by_level(self, formulas: Sequence[Formula]) -> None:
+        """The largest parts of these formulas that one coded text decides."""
+        nodes = self._below(formulas)
+        deciding = self._deciding(nodes)
+        others = [x for x in nodes if x.key not in deciding and x.key not in self._known]
+        parts = defaultdict[Coded, list[Formula]](list)
+        for part in self._unknown([*formulas, *(arg for node in others for arg in node.args)]):
+            if part.key in deciding:
+                parts[deciding[part.key]].append(part)
+        for codes, each in parts.items():
+            columns = codes.spread(_for_levels(each, codes))
+            self._known.update(zip([part.key for part in each], columns, strict=True))
+            self._codes |= {part.key: codes for part in each if part.type is Type.TEXT}
+
+    def _deciding(self, nodes: Sequence[Formula]) -> dict[bytes, Coded]:
+        """The codes that alone decide a node, for those among a walk that have such."""
+        found = {}
+        for node in nodes:
+            if node.key in self._codes:
+                found[node.key] = self._codes[node.key]
+            elif isinstance(node, Call | Column) and node.key not in self._known:
+                varying = {
+                    found.get(x.key) for x in node.args if not isinstance(x, Literal | Array)
+                }
+                if len(varying) == 1 and (codes := varying.pop()):
+                    found[node.key] = codes
+        return found
+
+
+def _for_levels(formulas: Sequence[Formula], codes: Coded) -> list[pl.Series]:
+    levels = Values(len(codes.levels), lambda _: codes.levels)
+    levels._known[codes.text.key] = codes.levels
+    levels.prepare(formulas)
+    return [levels[formula] for formula in formulas]
+
+
+def _is_no_copy(node: Formula) -> bool:
+    """Whether to keep it takes no room, and spares looking for NaN again."""
+    return isinstance(node, Input) and node.dtype == pl.Float64
+
+
+def _normalized(column: pl.Series, type: Type) -> pl.Series:
+    if dtype := working_dtype(type, column.dtype):
+        column = column.cast(dtype)
+    return _finite(column) if type is Type.FLOAT else column
+
+
+def _finite(column: pl.Series) -> pl.Series:
+    """The column with NaN and infinity made null. One sum shows whether there are any."""
+    return column if math.isfinite(column.sum()) else column.set(~column.is_finite(), None)
+
+
+@contextmanager
+def polars_errors() -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise FeatError(f"the data could not be computed on: {first_line(error)}") from error
