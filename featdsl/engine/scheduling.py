@@ -5,17 +5,41 @@ Nodes come in the order of `walk`, and only those that have yet to be computed.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
 
 import polars as pl
 
 from featdsl.formulas import Column, Formula, Type
+from featdsl.formulas.graph import sole_sources
 from featdsl.formulas.nodes import Call, Opaque
 from featdsl.formulas.to_polars import searches_edges
 
 _MOST_AT_ONCE = 256  # a plan carries each result through all later layers, which is quadratic
 _ROWS_WORTH_MORSELS = 200_000  # Polars' streaming engine keeps intermediate values in the cache
 _MOST_NODES_IN_MORSELS = 2_000  # but is slow to set up a large plan
+_ROWS_WORTH_CODING = 200_000
+_COST_OF_CODING = 18.0  # nanoseconds a row, as the costs below
+_USUAL_COST = 0.5
+_COSTS = {
+    **dict.fromkeys(["log", "exp", "pick", "year", "quarter", "month", "day", "weekday"], 6.0),
+    **dict.fromkeys(["log1p", "log10", "bucket", "position", "in", "lower", "upper", "trim"], 10.0),
+    **dict.fromkeys(["**", "expm1", "sin", "cos", "tan", "asin", "acos", "atan", "week"], 18.0),
+    **dict.fromkeys(["hour", "minute", "second", "wall_clock"], 18.0),
+}
+
+
+def worth_coding(nodes: Sequence[Formula], known: Container[bytes], rows: int) -> list[Formula]:
+    """The known columns that alone decide so much work that it would pay to do it by level."""
+    if rows < _ROWS_WORTH_CODING:
+        return []
+    columns = {arg.key: arg for node in nodes for arg in node.args if arg.key in known}
+    sources = sole_sources(nodes, {key: key for key in columns})
+    costs = defaultdict[bytes, float](float)
+    for node in nodes:
+        if isinstance(node, Call) and node.key in sources:
+            costs[sources[node.key]] += _COSTS.get(node.name, _USUAL_COST)
+    return [columns[key] for key, cost in costs.items() if cost >= _COST_OF_CODING]
 
 
 def in_stages(nodes: Sequence[Formula]) -> list[list[Opaque]]:

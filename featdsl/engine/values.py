@@ -12,12 +12,12 @@ import polars as pl
 
 from featdsl.engine.coding import Coded, coded
 from featdsl.engine.rows import EVERY_ROW
-from featdsl.engine.scheduling import in_stages, in_waves, suit_morsels
+from featdsl.engine.scheduling import in_stages, in_waves, suit_morsels, worth_coding
 from featdsl.engine.threads import side_by_side
 from featdsl.errors import FeatError, first_line
-from featdsl.formulas import Column, Formula, Input, Type
-from featdsl.formulas.graph import bare, walk
-from featdsl.formulas.nodes import Array, Call, Literal, Opaque, Part
+from featdsl.formulas import Formula, Input, Type
+from featdsl.formulas.graph import bare, sole_sources, walk
+from featdsl.formulas.nodes import Opaque, Part
 from featdsl.formulas.to_polars import Lowering, run_routine, working_dtype
 
 _TRUE = pl.Series([True])
@@ -26,13 +26,14 @@ _TRUE = pl.Series([True])
 class Values:
     """It keeps the latest version of each column that it computed, so no step runs twice.
 
-    What a coded text alone decides is computed once for each level, and spread over the rows.
+    What a coded column alone decides is computed once for each level, and spread over the rows.
     """
 
     def __init__(self, height: int, read: Callable[[str], pl.Series]) -> None:
         self._height, self._read = height, read
         self._known = {EVERY_ROW.key: _TRUE.new_from_index(0, height)}
-        self._codes: dict[bytes, Coded] = {}  # for texts: their own, or those that decide them
+        self._codes: dict[bytes, Coded] = {}  # a column's own, or those that decide it
+        self._varied: set[bytes] = set()  # the columns that proved not worth coding
 
     def __getitem__(self, formula: Formula) -> pl.Series:
         """The values of a formula that was prepared."""
@@ -45,10 +46,14 @@ class Values:
         pending = [node for node in nodes if node.key not in self._known]
         inputs = [node for node in pending if isinstance(node, Input)]
         self._keep(inputs, lambda x: _normalized(self._read(x.name), x.type))
+        self._code(worth_coding(pending, self._known, self._height))
         for routines in in_stages(pending):
-            self._compute([arg for each in routines for arg in each.args])
+            args = [arg for each in routines for arg in each.args]
+            self._compute_by_level(args)
+            self._compute(args)
             for outputs in side_by_side(self._apply, routines, self._height):
                 self._known |= outputs
+        self._compute_by_level(results)
         for wave in in_waves(pending, results):
             self._compute(wave)
         wanted = {bare(formula).key for formula in formulas} | {EVERY_ROW.key}
@@ -57,14 +62,23 @@ class Values:
                 self._known.pop(node.key, None)
 
     def by_level(self, formula: Formula) -> tuple[pl.Series, Coded] | None:
-        """A formula's value for each level of the text that decides it, if that text repeats."""
+        """A formula's value for each level of the column that decides it, if that one repeats."""
         formula = bare(formula)
         codes = self._deciding(self._below([formula])).get(formula.key) if self._codes else None
-        if codes is None and formula.type is Type.TEXT:
+        if codes is None:
             self.prepare([formula])
-            if codes := coded(formula, self[formula]):
-                self._codes[formula.key] = codes
+            self._code([formula])
+            codes = self._codes.get(formula.key)
         return None if codes is None else (_for_levels([formula], codes)[0], codes)
+
+    def _code(self, formulas: Sequence[Formula]) -> None:
+        fresh = [x for x in formulas if x.key not in self._codes and x.key not in self._varied]
+        found = side_by_side(lambda x: coded(x, self[x]), fresh, self._height)
+        for formula, codes in zip(fresh, found, strict=True):
+            if codes:
+                self._codes[formula.key] = codes
+            else:
+                self._varied.add(formula.key)
 
     def _unknown(self, formulas: Sequence[Formula]) -> list[Formula]:
         return list({x.key: x for x in map(bare, formulas) if x.key not in self._known}.values())
@@ -85,12 +99,10 @@ class Values:
             )
         parts = [Part(node, at, type) for at, type in enumerate(node.routine.types)]
         outputs = [_normalized(x, part.type) for part, x in zip(parts, outputs, strict=True)]
-        columns = found[1].spread(outputs) if found else outputs
+        columns = side_by_side(found[1].spread, outputs, self._height) if found else outputs
         return {part.key: column for part, column in zip(parts, columns, strict=True)}
 
     def _compute(self, formulas: Sequence[Formula]) -> None:
-        if self._codes:
-            self._compute_by_level(self._unknown(formulas))
         if not (formulas := self._unknown(formulas)):
             return
         lowering = Lowering(formulas, self._known)
@@ -107,7 +119,9 @@ class Values:
         self._keep(doubtful, lambda x: _finite(self[x]))
 
     def _compute_by_level(self, formulas: Sequence[Formula]) -> None:
-        """The largest parts of these formulas that one coded text decides."""
+        """The largest parts of these formulas that one coded column decides."""
+        if not self._codes:
+            return
         nodes = self._below(formulas)
         deciding = self._deciding(nodes)
         others = [x for x in nodes if x.key not in deciding and x.key not in self._known]
@@ -115,29 +129,22 @@ class Values:
         for part in self._unknown([*formulas, *(arg for node in others for arg in node.args)]):
             if part.key in deciding:
                 parts[deciding[part.key]].append(part)
+        by_level: dict[Formula, pl.Series] = {}
         for codes, each in parts.items():
-            columns = codes.spread(_for_levels(each, codes))
-            self._known.update(zip([part.key for part in each], columns, strict=True))
-            self._codes |= {part.key: codes for part in each if part.type is Type.TEXT}
+            by_level |= dict(zip(each, _for_levels(each, codes), strict=True))
+            self._codes |= {part.key: codes for part in each}
+        self._keep(list(by_level), lambda part: self._codes[part.key].spread(by_level[part]))
 
     def _deciding(self, nodes: Sequence[Formula]) -> dict[bytes, Coded]:
         """The codes that alone decide a node, for those among a walk that have such."""
-        found = {}
-        for node in nodes:
-            if node.key in self._codes:
-                found[node.key] = self._codes[node.key]
-            elif isinstance(node, Call | Column) and node.key not in self._known:
-                varying = {
-                    found.get(x.key) for x in node.args if not isinstance(x, Literal | Array)
-                }
-                if len(varying) == 1 and (codes := varying.pop()):
-                    found[node.key] = codes
-        return found
+        given = {node.key: self._codes[node.key] for node in nodes if node.key in self._codes}
+        return sole_sources([x for x in nodes if x.key not in self._known], given) if given else {}
 
 
 def _for_levels(formulas: Sequence[Formula], codes: Coded) -> list[pl.Series]:
     levels = Values(len(codes.levels), lambda _: codes.levels)
-    levels._known[codes.text.key] = codes.levels
+    levels._known[codes.source.key] = codes.levels
+    levels._varied.add(codes.source.key)
     levels.prepare(formulas)
     return [levels[formula] for formula in formulas]
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
-from featdsl.formulas.nodes import Call, Column, Formula, Input
+from featdsl.formulas.nodes import Array, Call, Column, Formula, Input, Literal
+
+Source = TypeVar("Source", bound=Hashable)
 
 
 def walk(roots: Iterable[Formula], stop: Callable[[Formula], bool] | None = None) -> list[Formula]:
@@ -26,6 +29,17 @@ def walk(roots: Iterable[Formula], stop: Callable[[Formula], bool] | None = None
 
 def count_uses(nodes: Iterable[Formula], roots: Iterable[Formula]) -> Counter[bytes]:
     return Counter([arg.key for node in nodes for arg in node.args] + [root.key for root in roots])
+
+
+def sole_sources(nodes: Iterable[Formula], given: Mapping[bytes, Source]) -> dict[bytes, Source]:
+    """The given sources, carried on to each node of a walk that varies with just one of them."""
+    found = dict(given)
+    for node in nodes:
+        if isinstance(node, Call | Column) and node.key not in found:
+            varying = {found.get(x.key) for x in node.args if not isinstance(x, Literal | Array)}
+            if len(varying) == 1 and (source := varying.pop()) is not None:
+                found[node.key] = source
+    return found
 
 
 def rewrite(roots: Sequence[Formula], change: Callable[[Formula], Formula]) -> list[Formula]:

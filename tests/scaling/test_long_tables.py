@@ -7,6 +7,7 @@ import pytest
 import featdsl
 from featdsl.engine import coding, order, scheduling, threads
 from featdsl.engine.rows import spread_over
+from featdsl.formulas import Input
 from tests.scaling.parts import SHAPES, table
 from tests.scaling.scripts import SCRIPTS, assert_same_run, rows
 
@@ -18,6 +19,9 @@ from tests.scaling.scripts import SCRIPTS, assert_same_run, rows
         "split; impute color with mode; impute x with median by=[color, kind]; onehot color",
         "filter kind != 'a' always; split; filter kind != 'b'; encode kind, color with count",
         "expand n with cyclic period=7; interact kind, color; datepart day; bin x k=30",
+        "split; encode kind, n with hash k=4; pool color top=2; vectorize color tokens=char",
+        "derive z = log(n - 3) / (n - 5); derive w = concat(lower(color), kind); onehot w",
+        "split; aggregate x, n by=color stats=[min, max, mean]; transform n with quantile",
     ],
 )
 @pytest.mark.parametrize("sample", [16, 3000], ids=["levels missed", "all levels"])
@@ -28,9 +32,36 @@ def test_the_shortcuts_change_nothing(monkeypatch, script, sample):
     assert usual.test is None or usual.test.height
     monkeypatch.setattr(threads, "_ROWS_WORTH_THREADS", 0)
     monkeypatch.setattr(scheduling, "_ROWS_WORTH_MORSELS", 0)
+    monkeypatch.setattr(scheduling, "_ROWS_WORTH_CODING", 0)
+    monkeypatch.setattr(scheduling, "_COST_OF_CODING", 0)
     monkeypatch.setattr(coding, "_FEWEST_ROWS", 0)
+    monkeypatch.setattr(coding, "_MOST_SINGLES", 1)
     monkeypatch.setattr(coding, "_SAMPLE", sample)
     assert_same_run(featdsl.run(script, frame), usual)
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [pl.String, pl.Int16, pl.UInt64, pl.Int128, pl.Float64, pl.Date, pl.Datetime("ns", "UTC")],
+    ids=str,
+)
+@pytest.mark.parametrize("common", [2, 256, 5000])
+def test_codes_give_back_the_column_and_each_level_once(monkeypatch, dtype, common):
+    monkeypatch.setattr(coding, "_SLOTS_EACH", 1)  # so that many levels share a slot
+    random = np.random.default_rng(common)
+    values = pl.Series(random.integers(common, size=300_000))
+    values.scatter(random.integers(len(values), size=300), [None, *range(20_000, 20_299)])
+    column = values.cast(dtype)
+    found = coding.coded(Input("x", column.dtype), column)
+    assert found.spread(found.levels).equals(column)
+    assert len(found.levels) == column.n_unique()
+    counted = dict(zip(found.levels.to_physical(), found.counts(found.codes), strict=True))
+    assert counted == dict(column.to_physical().alias("x").value_counts().iter_rows())
+
+
+def test_a_column_that_hardly_repeats_is_not_coded():
+    column = pl.Series(np.random.default_rng(0).normal(size=100_000))
+    assert coding.coded(Input("x", column.dtype), column) is None
 
 
 @pytest.mark.parametrize("shape", SHAPES)
