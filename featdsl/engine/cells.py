@@ -1,15 +1,18 @@
-"""Sums over groups that are already numbered, which needs no hashing and no sorting."""
+"""Statistics of groups that are already numbered, which needs no hashing and no sorting."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from featdsl.engine.conversion import convert
 from featdsl.engine.statistics import Statistic
 from featdsl.formulas import Formula
+from featdsl.numerics.arrays import Floats, Ints
 
 Sums = NDArray[np.float64]
 
@@ -27,16 +30,10 @@ class CellSums(Statistic[Sums]):
         self.squares = squares
 
     def summarize(self, *columns: pl.Series) -> Sums:
-        if columns[0].has_nulls():
-            columns = tuple(column.filter(columns[0].is_not_null()) for column in columns)
-        x, *places = columns
-        cells, size = places[0].to_numpy().astype(np.intp), math.prod(self.shape)
-        for place, length in zip(places[1:], self.shape[1:], strict=True):
-            cells *= length
-            np.add(cells, place.to_numpy(), out=cells, casting="unsafe")
+        (x, cells), size = _in_cells(columns, self.shape), math.prod(self.shape)
         if x.dtype == pl.Boolean:  # one count of the falses and the trues gives all three
             cells *= 2
-            cells += x.cast(pl.UInt8).to_numpy()
+            cells += convert(x, pl.UInt8(), "").to_numpy()
             falses, trues = np.bincount(cells, minlength=2 * size).reshape(size, 2).T
             sums = [falses + trues, trues, trues][: 2 + self.squares]
         else:
@@ -50,3 +47,41 @@ class CellSums(Statistic[Sums]):
 
     def guess(self) -> Sums:
         return np.ones((*self.shape, 2 + self.squares))
+
+
+class CellExtreme(Statistic[Floats]):
+    """For each place on an axis, the least or the greatest `x`; NaN where there is none."""
+
+    def __init__(self, x: Formula, axis: tuple[Formula, int], greatest: bool) -> None:
+        super().__init__(x, axis[0])
+        self.length = axis[1]
+        self.choose: np.ufunc = np.maximum if greatest else np.minimum
+        self.nothing = -np.inf if greatest else np.inf
+
+    def summarize(self, *columns: pl.Series) -> Floats:
+        x, cells = _in_cells(columns, [self.length])
+        found = np.full(self.length, self.nothing)
+        self.choose.at(found, cells, x.cast(pl.Float64).to_numpy())
+        return found
+
+    def merge(self, first: Floats, second: Floats) -> Floats:
+        merged: Floats = self.choose(first, second)
+        return merged
+
+    def finish(self, summary: Floats) -> Floats:
+        return np.where(summary == self.nothing, np.nan, summary)
+
+    def guess(self) -> Floats:
+        return np.ones(self.length)
+
+
+def _in_cells(columns: Sequence[pl.Series], shape: Sequence[int]) -> tuple[pl.Series, Ints]:
+    """The values of the first column that are not missing, and the cell of each."""
+    if columns[0].has_nulls():
+        columns = [column.filter(columns[0].is_not_null()) for column in columns]
+    x, *places = columns
+    cells = places[0].to_numpy().astype(np.intp)
+    for place, length in zip(places[1:], shape[1:], strict=True):
+        cells *= length
+        np.add(cells, place.to_numpy(), out=cells, casting="unsafe")
+    return x, cells

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from featdsl.engine.statistics import ANY_LEVEL, OfRepeats, Statistic, some_valu
 from featdsl.formulas import Formula, Scalar, Type, pick, position, spell
 
 _ROWS_WORTH_MORSELS = 50_000
+_GUESSES: dict[Hashable, pl.DataFrame] = {}  # each takes a query, and many columns have the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +92,17 @@ class _ByGroup(Statistic[Groups]):
 
     def finish(self, summary: pl.DataFrame) -> Groups:
         by = self.formulas[self.measured :]
-        return Groups(by, summary[:, : len(by)], summary[:, len(by) :])
+        columns = summary.get_columns()
+        return Groups(by, pl.DataFrame(columns[: len(by)]), pl.DataFrame(columns[len(by) :]))
 
     def guess(self) -> Groups:
+        kind = type(self), *[(x.type, x.zone) for x in self.formulas]
+        if kind not in _GUESSES:
+            _GUESSES[kind] = self._of_one_row()
+        groups = self.finish(_GUESSES[kind])
+        return Groups(groups.by, groups.keys, groups.table, guessed=True)
+
+    def _of_one_row(self) -> pl.DataFrame:
         values = [some_value(x) or ANY_LEVEL for x in self.formulas]
         values[: self.measured] = [1.0] * self.measured
         summary = self.summarize(*[pl.Series([value]) for value in values])
@@ -101,8 +110,7 @@ class _ByGroup(Statistic[Groups]):
         unknown = [
             f"key{i}" for i, x in enumerate(self.formulas[self.measured :]) if x.type is Type.ANY
         ]
-        groups = self.finish(summary.with_columns(**dict.fromkeys(unknown, pl.lit(None))))
-        return Groups(groups.by, groups.keys, groups.table, guessed=True)
+        return summary.with_columns(**dict.fromkeys(unknown, pl.lit(None)))
 
 
 class Counts(_ByGroup, OfRepeats[Groups]):
@@ -145,13 +153,15 @@ async def mode_of(x: Formula) -> Scalar:
     return value
 
 
-class GroupMoments(_ByGroup):
-    """For each group of `by`: the `count`, `mean`, `variance`, `min` and `max` of `x`."""
-
+class _Measuring(_ByGroup):
     measured = 1
 
     def __init__(self, x: Formula, by: Sequence[Formula]) -> None:
         super().__init__(x, *by)
+
+
+class GroupMoments(_Measuring):
+    """For each group of `by`: the `count`, `mean`, `variance`, `min` and `max` of `x`."""
 
     def aggregates(self) -> dict[str, pl.Expr]:
         x = pl.col("x").cast(pl.Float64)
@@ -185,13 +195,19 @@ class GroupMoments(_ByGroup):
         return super().finish(summary.with_columns(mean=mean, variance=variance))
 
 
-class GroupMedians(_ByGroup):
+class GroupSums(_Measuring):
+    """For each group of `by`, the `count` and the `sum` of `x`."""
+
+    def aggregates(self) -> dict[str, pl.Expr]:
+        x = pl.col("x").cast(pl.Float64)
+        return {"count": x.count().cast(pl.Int64), "sum": x.sum()}
+
+    def merge(self, first: pl.DataFrame, second: pl.DataFrame) -> Any:
+        return self._merged([first, second], count=pl.sum("count"), sum=pl.sum("sum"))
+
+
+class GroupMedians(_Measuring):
     """For each group of `by`, the `median` of `x`."""
-
-    measured = 1
-
-    def __init__(self, x: Formula, by: Sequence[Formula]) -> None:
-        super().__init__(x, *by)
 
     def aggregates(self) -> dict[str, pl.Expr]:
         return {"median": pl.col("x").cast(pl.Float64).median()}

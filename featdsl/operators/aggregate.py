@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from featdsl.engine.cells import CellExtreme
 from featdsl.errors import listing, suggest
 from featdsl.formulas.to_text import quote
 from featdsl.operators.medians import medians_of
@@ -108,6 +109,6 @@ async def group_statistic(stat: str, x: Column, groups: Groups, low: float, high
         moments, spread = await together[Any](GroupMoments(x, [groups.position]), Moments(x))
         values, overall = moments["variance"].sqrt(), spread.std
     else:
-        values = (await GroupMoments(x, [groups.position]))[stat]
+        values = pl.Series(await CellExtreme(x, (groups.position, len(groups)), stat == "max"))
         overall = low if stat == "min" else high
     return groups.lookup(values).fill_missing(float(overall))

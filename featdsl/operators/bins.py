@@ -11,7 +11,8 @@ import numpy as np
 from msgspec import Meta
 from numpy.typing import NDArray
 
-from featdsl.operators.outcomes import outcomes_of, sums_of
+from featdsl.engine.groups import GroupSums
+from featdsl.operators.outcomes import outcomes_of
 from featdsl.plugin import (
     NUMBERS,
     Column,
@@ -19,7 +20,6 @@ from featdsl.plugin import (
     Extremes,
     FeatError,
     Formula,
-    GroupMoments,
     OneToOne,
     Quantiles,
     Replace,
@@ -100,13 +100,13 @@ class Bin(OneToOne):
         )
         exact = count <= MOST_EXACT
         key = x if exact else await _down_to_a_quantile(x)
-        moments = await together(*[GroupMoments(outcome.y, [key]) for outcome in outcomes])
-        if moments[0].guessed:
+        sums = await together(*[GroupSums(outcome.y, [key]) for outcome in outcomes])
+        if sums[0].guessed:
             return []
-        usable = (moments[0].levels.is_not_null() & (moments[0]["count"] > 0)).to_numpy()
-        values = moments[0].levels.cast(float).to_numpy()[usable]
-        sums = [sums_of(each)[usable] for each in moments]
-        totals = np.stack([sums[0][:, 0], *[each[:, 1] for each in sums]])
+        levels, counts = sums[0].levels, sums[0]["count"]
+        usable = (levels.is_not_null() & (counts > 0)).to_numpy()
+        values = levels.cast(float).to_numpy()[usable]
+        totals = np.stack([counts, *[each["sum"] for each in sums]])[:, usable]
         cuts = np.fromiter(_best_cuts(totals, self.k - 1), np.intp)
         middles = values[cuts - 1] / 2 + values[cuts] / 2
         between = exact & (middles > values[cuts - 1])

@@ -62,10 +62,8 @@ class _ByLevelAndFold(Routine, frozen=True):
         return [Type.FLOAT]
 
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
-        level, fold = (column.fill_null(0).to_numpy() for column in columns)
-        cells = np.multiply(level, self.width, dtype=np.intp)
-        np.add(cells, fold + 1, out=cells, casting="unsafe")
-        return [pl.Series(np.frombuffer(self.content).take(cells, mode="clip"))]
+        level, fold = (x.cast(pl.UInt32, wrap_numerical=True) for x in (columns[0], columns[1] + 1))
+        return [pl.Series(np.frombuffer(self.content))[level * self.width + fold]]
 
 
 def _from_earlier_rows(sums: Sums, keys: pl.DataFrame, rule: Rule) -> NDArray[np.float64]:

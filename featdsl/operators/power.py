@@ -88,7 +88,8 @@ def _unbent(y: Formula, power: float) -> Formula:
 
 async def _condensed(v: Formula, low: float, high: float) -> tuple[Floats, Floats]:
     """Weighted points that stand for the values: two to a narrow bin, with its mean and spread."""
-    width = (high - low) / _BINS or 1.0
+    if not (width := (high - low) / _BINS):
+        return np.array([low]), np.ones(1)
     place = (v - low) / width
     cell = fn.floor(place + 0.5)  # the ends are the middles of their bins, safe from rounding
     sums = await CellSums(place - cell, (cell, _BINS + 1))

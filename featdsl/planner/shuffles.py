@@ -8,6 +8,8 @@ import numpy as np
 
 from featdsl.numerics.arrays import Ints
 
+_FEW_CLASSES = 10  # to look for each of so many is quicker than a sort
+
 
 def count_test_rows(count: int, share: float) -> int:
     return math.ceil(share * count)
@@ -49,22 +51,30 @@ def _apportion(sizes: Ints, total: int, random: np.random.RandomState) -> Ints:
 
 def shuffled_folds(count: int, folds: int, seed: int) -> Ints:
     """The fold of each place, as `KFold(shuffle=True)` deals them."""
-    sizes = count // folds + (np.arange(folds) < count % folds)
-    dealt = np.empty(count, dtype=np.int32)
-    dealt[np.random.RandomState(seed).permutation(count)] = np.repeat(np.arange(folds), sizes)
+    dealt = np.empty(count, np.min_scalar_type(-folds))
+    dealt[np.random.RandomState(seed).permutation(count)] = _in_turn(0, count, folds)
     return dealt
 
 
 def stratified_folds(classes: Ints, folds: int, seed: int) -> Ints:
     """The same for `StratifiedKFold`, which takes classes in order of appearance."""
-    random, dealt, start = np.random.RandomState(seed), np.empty(len(classes), np.int32), 0
+    random, start = np.random.RandomState(seed), 0
+    dealt = np.empty(len(classes), np.min_scalar_type(-folds))
     for places in sorted(filter(len, _members(classes)), key=lambda each: each[0]):
-        sizes = np.bincount(np.arange(start, start + len(places)) % folds, minlength=folds)
-        dealt[places] = random.permutation(np.repeat(np.arange(folds), sizes))
+        random.shuffle(own := _in_turn(start, len(places), folds))
+        dealt[places] = own
         start += len(places)
     return dealt
 
 
+def _in_turn(start: int, count: int, folds: int) -> Ints:
+    """The folds, sorted, that so many places get when they are dealt in turn from `start`."""
+    each = np.arange(folds)
+    return np.repeat(each, count // folds + ((each - start) % folds < count % folds))
+
+
 def _members(classes: Ints) -> list[Ints]:
+    if (count := int(classes.max()) + 1) <= _FEW_CLASSES:
+        return [np.flatnonzero(classes == each) for each in range(count)]
     narrow = classes.astype(np.min_scalar_type(classes.max()))  # small integers sort by radix
     return np.split(np.argsort(narrow, kind="stable"), np.bincount(classes).cumsum()[:-1])

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from featdsl.engine.groups import Counts
-from featdsl.engine.statistics import ANY_LEVEL, Statistic
+from featdsl.engine.statistics import ANY_LEVEL, OfRepeats
 from featdsl.errors import FeatError, suggest
 from featdsl.formulas import Kind, Type, fn, position, spell
 from featdsl.formulas.to_text import quote
@@ -21,7 +21,7 @@ from featdsl.plugin.questions import Target, Task
 MOST_CLASSES = 20  # whole numbers with more values than this are a quantity
 
 
-class _FewValues(Statistic[list[Any]]):
+class _FewValues(OfRepeats[list[Any]]):
     """The distinct values, or enough of them to show that they are not classes."""
 
     def summarize(self, *columns: pl.Series) -> list[Any] | None:
@@ -30,6 +30,9 @@ class _FewValues(Statistic[list[Any]]):
         if len(distinct) <= MOST_CLASSES:
             distinct = present.unique()
         return distinct.head(MOST_CLASSES + 1).to_list() or None
+
+    def summarize_repeats(self, values: pl.Series, counts: pl.Series) -> list[Any] | None:
+        return self.summarize(values.filter(counts > 0))
 
     def merge(self, first: list[Any], second: list[Any]) -> list[Any]:
         return list({*first, *second})[: MOST_CLASSES + 1]

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal, assert_series_equal
 
-from featdsl.engine.groups import Counts, GroupMedians, GroupMoments, Mode
+from featdsl.engine.groups import Counts, GroupMedians, GroupMoments, GroupSums, Mode
 from featdsl.engine.rows import EVERY_ROW, draw
 from featdsl.engine.statistics import Extremes, Gather, Mean, Moments, Quantiles, Tally
 from featdsl.engine.streaming import Parts, StreamedTable
@@ -64,7 +64,7 @@ def queries(frame):
         Tally(n > 9, color),
         Gather(x, color, x),
     ]
-    close = [Mean(x), Moments(x), GroupMoments(x, [color])]
+    close = [Mean(x), Moments(x), GroupMoments(x, [color]), GroupSums(x, [color])]
     return [
         [(s, rows) for s in each for rows in (EVERY_ROW, draw(1) < 0.5)] for each in (exact, close)
     ]

@@ -11,7 +11,8 @@ SCRIPTS = [
     "split stratify; impute x with mean by=color indicator; scale x standard; ordinal color "
     "levels=sorted; encode kind with woe",
     "dedupe n; filter x > -1; split test=0.4 seed=3; dropna color; clip x; bin n k=4; pool kind",
-    "group kind; split; encode color with target cv=3; aggregate x by=color stats=[median, std]",
+    "group kind; split; encode color with target cv=3; "
+    "aggregate x by=color stats=[min, max, median, std]",
     "time n; split; encode color with target; transform x with quantile",
     "impute x with mean; transform x with yeojohnson; reduce x, n with pca k=2; profile",
     "vectorize kind with tfidf tokens=char; expand n with spline; bin x with tree k=3",

@@ -99,18 +99,7 @@ class FittedStep(Routine, frozen=True):
         return [*(Type.TEXT if text else Type.FLOAT for text in self.texts), Type.BOOL]
 
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
-        x, count = _as_input(self._transformer, columns), len(columns[0])
-        results = np.full((len(self.texts), count), np.nan, object if any(self.texts) else float)
-        refused = np.ones(count, dtype=bool)
-        pending = [np.flatnonzero(_usable(self._transformer, columns))]
-        while pending:
-            rows = pending.pop()
-            where = slice(None) if len(rows) == count else rows
-            with suppress(*REFUSALS), np.errstate(all="ignore"):
-                results[:, where] = _transformed(self._transformer, x[where].copy("K")).T
-                refused[where] = False
-            if len(rows) > 1 and refused[rows[0]]:  # one bad row fails its batch, so narrow it down
-                pending += np.array_split(rows, min(len(rows), 8))
+        results, refused = self._results(columns)
         outputs = [
             pl.Series([each if isinstance(each, str) else None for each in result], dtype=pl.String)
             if text
@@ -118,3 +107,26 @@ class FittedStep(Routine, frozen=True):
             for result, text in zip(results, self.texts, strict=True)
         ]
         return [*outputs, pl.Series(refused)]
+
+    def _results(self, columns: Sequence[pl.Series]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        """A row for each output. One bad row fails its batch, which is then narrowed down."""
+        usable = _usable(self._transformer, columns)
+        if usable.all() and (whole := self._attempt(columns)) is not None:
+            return whole, ~usable
+        shape = len(self.texts), len(usable)
+        results = np.full(shape, np.nan, object if any(self.texts) else float)
+        refused, pending = np.ones(len(usable), dtype=bool), [np.flatnonzero(usable)]
+        while pending:
+            rows = pending.pop()
+            if (found := self._attempt([x[rows] for x in columns])) is not None:
+                results[:, rows], refused[rows] = found, False
+            elif len(rows) > 1:
+                pending += np.array_split(rows, min(len(rows), 8))
+        return results, refused
+
+    def _attempt(self, columns: Sequence[pl.Series]) -> NDArray[Any] | None:
+        with suppress(*REFUSALS), np.errstate(all="ignore"):
+            found = _transformed(self._transformer, _as_input(self._transformer, columns))
+            found = found.astype(object if any(self.texts) else float, copy=False)
+            return found.T.reshape(len(self.texts), len(columns[0]))
+        return None
