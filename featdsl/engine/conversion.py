@@ -8,7 +8,7 @@ from featdsl.errors import FeatError
 from featdsl.formulas import Input, Kind, Type
 from featdsl.formulas.conversions import as_kind
 from featdsl.formulas.to_polars import Lowering
-from featdsl.formulas.types import type_of
+from featdsl.formulas.types import finite, type_of
 
 _NARROW = (pl.Int8, pl.Int16, pl.Int32, pl.UInt8, pl.UInt16, pl.UInt32)
 _ZERO, _ONE = (pl.Series([value], dtype=pl.UInt8) for value in (0, 1))
@@ -31,7 +31,7 @@ def convert(column: pl.Series, dtype: pl.DataType, name: str) -> pl.Series:
     if column.dtype in (pl.Boolean, pl.Null) and type_of(dtype) in (Type.INT, Type.FLOAT):
         return column.cast(dtype)
     if column.dtype.is_float():
-        column = column.set(~column.is_finite(), None)
+        column = finite(column)
     converted = _attempt(column, dtype)
     lost = converted.is_null() & column.is_not_null()
     if dtype.is_integer() and column.dtype.is_float():

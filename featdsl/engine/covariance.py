@@ -11,10 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from featdsl.engine.statistics import Statistic
-from featdsl.engine.threads import side_by_side
 
-_CELLS_IN_CACHE = 2**16
-_STRETCH = 2**18  # rows for one thread
+_CELLS_IN_CACHE = 2**17
 
 
 class Scatter(NamedTuple):
@@ -29,14 +27,10 @@ class Covariance(Statistic[Scatter]):
     def summarize(self, *columns: pl.Series) -> Scatter:
         frame = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
         arrays = [column.to_numpy() for column in frame.drop_nulls()]
-        starts = range(0, len(arrays[0]) or 1, _STRETCH)
-        stretches = [[each[start : start + _STRETCH] for each in arrays] for start in starts]
-        return reduce(self.merge, side_by_side(self._in_blocks, stretches, len(arrays[0])))
-
-    def _in_blocks(self, arrays: Sequence[NDArray[Any]]) -> Scatter:
         step = max(1024, _CELLS_IN_CACHE // len(arrays))
+        room = np.empty((len(arrays), min(step, len(arrays[0]))))
         blocks = (
-            _scatter([each[start : start + step] for each in arrays])
+            _scatter([each[start : start + step] for each in arrays], room)
             for start in range(0, len(arrays[0]), step)
         )
         nothing = Scatter(0, np.zeros(len(arrays)), np.zeros((len(arrays), len(arrays))))
@@ -56,10 +50,10 @@ class Covariance(Statistic[Scatter]):
 
 
 @np.errstate(all="ignore")
-def _scatter(columns: Sequence[NDArray[Any]]) -> Scatter:
+def _scatter(columns: Sequence[NDArray[Any]], room: NDArray[np.float64]) -> Scatter:
     """Measured from the first row, equal values have no spread, and few digits can cancel."""
     size, origin = len(columns[0]), np.array([column[0] for column in columns], np.float64)
-    block = np.empty((len(columns), size))
+    block = room[:, :size]
     for column, first, row in zip(columns, origin, block, strict=True):
         np.subtract(column, first, out=row)
     means = block.mean(axis=1)

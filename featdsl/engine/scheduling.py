@@ -73,10 +73,10 @@ def in_waves(nodes: Sequence[Formula], results: Sequence[Formula]) -> Iterator[l
 
 
 def suit_morsels(nodes: Sequence[Formula], results: int, rows: int) -> bool:
-    """Not if there is no value in between, and already a result for each thread to compute."""
+    """Not if each result is one quick step, and there is already one for each thread."""
     if rows < _ROWS_WORTH_MORSELS or len(nodes) > _MOST_NODES_IN_MORSELS:
         return False
     calls = [node for node in nodes if isinstance(node, Call)]
-    if pl.thread_pool_size() <= len(calls) <= results:
+    if pl.thread_pool_size() <= len(calls) <= results and not any(x.name in _COSTS for x in calls):
         return False
     return any(call.type is not Type.BOOL for call in calls) and not any(map(searches_edges, calls))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +18,7 @@ from featdsl.formulas import Formula, Input, Type
 from featdsl.formulas.graph import bare, sole_sources, walk
 from featdsl.formulas.nodes import Opaque, Part
 from featdsl.formulas.to_polars import Lowering, run_routine, working_dtype
+from featdsl.formulas.types import finite
 
 _TRUE = pl.Series([True])
 
@@ -116,7 +116,7 @@ class Values:
             columns = plan.collect(engine="streaming" if in_morsels else "in-memory").get_columns()
         self._known.update(zip([formula.key for formula in formulas], columns, strict=True))
         doubtful = [formula for formula, wild in zip(formulas, wilds, strict=True) if wild]
-        self._keep(doubtful, lambda x: _finite(self[x]))
+        self._keep(doubtful, lambda x: finite(self[x]))
 
     def _compute_by_level(self, formulas: Sequence[Formula]) -> None:
         """The largest parts of these formulas that one coded column decides."""
@@ -157,12 +157,7 @@ def _is_no_copy(node: Formula) -> bool:
 def _normalized(column: pl.Series, type: Type) -> pl.Series:
     if dtype := working_dtype(type, column.dtype):
         column = column.cast(dtype)
-    return _finite(column) if type is Type.FLOAT else column
-
-
-def _finite(column: pl.Series) -> pl.Series:
-    """The column with NaN and infinity made null. One sum shows whether there are any."""
-    return column if math.isfinite(column.sum()) else column.set(~column.is_finite(), None)
+    return finite(column) if type is Type.FLOAT else column
 
 
 @contextmanager

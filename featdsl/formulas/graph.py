@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from featdsl.formulas.nodes import Array, Call, Column, Formula, Input, Literal
@@ -14,17 +14,22 @@ Source = TypeVar("Source", bound=Hashable)
 def walk(roots: Iterable[Formula], stop: Callable[[Formula], bool] | None = None) -> list[Formula]:
     """Each distinct node once, arguments first, without going below those at which to `stop`."""
     order: dict[bytes, Formula] = {}
-    stack = [(root, False) for root in reversed(list(roots))]
-    while stack:
-        node, opened = stack.pop()
-        if node.key in order:
-            continue
-        if opened or not node.args or (stop and stop(node)):
+    path: list[tuple[Formula, Iterator[Formula]]] = []  # open nodes, each with its later siblings
+    siblings = iter(roots)
+    while True:
+        for node in siblings:
+            if node.key in order:
+                continue
+            if node.args and not (stop and stop(node)):
+                path.append((node, siblings))
+                siblings = iter(node.args)
+                break
             order[node.key] = node
         else:
-            stack.append((node, True))
-            stack.extend([(arg, False) for arg in reversed(node.args)])
-    return list(order.values())
+            if not path:
+                return list(order.values())
+            node, siblings = path.pop()
+            order[node.key] = node
 
 
 def count_uses(nodes: Iterable[Formula], roots: Iterable[Formula]) -> Counter[bytes]:
@@ -70,7 +75,10 @@ def untouched(formula: Formula) -> Input | None:
 
 def for_replay(roots: Sequence[Formula]) -> list[Formula]:
     """The formulas as new rows see them: without what only training rows get."""
-    return rewrite(
-        roots,
-        lambda node: node.args[2] if isinstance(node, Call) and node.name == "training" else node,
-    )
+    if not any(map(_is_training, walk(roots))):
+        return list(roots)
+    return rewrite(roots, lambda node: node.args[2] if _is_training(node) else node)
+
+
+def _is_training(node: Formula) -> bool:
+    return isinstance(node, Call) and node.name == "training"

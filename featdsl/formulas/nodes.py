@@ -13,7 +13,7 @@ import polars as pl
 from featdsl.errors import FeatError
 from featdsl.formulas.routines import Routine
 from featdsl.formulas.signatures import Slot, resolve
-from featdsl.formulas.types import Scalar, Type, type_of, zone_of
+from featdsl.formulas.types import Scalar, Type, finite, type_of, zone_of
 
 Operand: TypeAlias = "Formula | Scalar"
 _Binary: TypeAlias = "Callable[[Formula, Operand], Formula]"
@@ -137,7 +137,7 @@ class Array(Formula):
     def __init__(self, values: Iterable[Any]) -> None:
         values = values if isinstance(values, pl.Series) else pl.Series(values, strict=False)
         if values.dtype.is_float():
-            values = values.cast(pl.Float64).set(~values.is_finite(), None)
+            values = finite(values.cast(pl.Float64))
         content = values.hash().to_numpy().tobytes()
         super().__init__(type_of(values.dtype), f"array {values.dtype}".encode() + content)
         self.values = values.alias("")

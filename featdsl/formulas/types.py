@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from datetime import date, datetime
 from enum import StrEnum
@@ -88,6 +89,11 @@ def type_of(dtype: pl.DataType) -> Type:
 
 def zone_of(dtype: pl.DataType) -> str | None:
     return dtype.time_zone if isinstance(dtype, pl.Datetime) else None
+
+
+def finite(floats: pl.Series) -> pl.Series:
+    """With NaN and infinity made null. One sum shows whether there are any."""
+    return floats if math.isfinite(floats.sum()) else floats.set(~floats.is_finite(), None)
 
 
 def common_type(types: Iterable[Type]) -> Type | None:
