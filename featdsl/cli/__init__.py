@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import sys
 
@@ -13,6 +15,7 @@ from featdsl.garbage import rare_collections
 def main() -> None:
     from featdsl.cli.commands import app
 
+    atexit.register(gc.freeze)  # or a last search for cycles takes a tenth of a small run
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a character spells it out
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
