@@ -22,10 +22,9 @@ _ROWS_WORTH_CODING = 200_000
 _COST_OF_CODING = 18.0  # nanoseconds a row, as the costs below
 _USUAL_COST = 0.5
 _COSTS = {
-    **dict.fromkeys(["log", "exp", "pick", "year", "quarter", "month", "day", "weekday"], 6.0),
+    **dict.fromkeys(["log", "exp", "pick"], 6.0),
     **dict.fromkeys(["log1p", "log10", "bucket", "position", "in", "lower", "upper", "trim"], 10.0),
-    **dict.fromkeys(["**", "expm1", "sin", "cos", "tan", "asin", "acos", "atan", "week"], 18.0),
-    **dict.fromkeys(["hour", "minute", "second", "wall_clock"], 18.0),
+    **dict.fromkeys(["**", "expm1", "sin", "cos", "tan", "asin", "acos", "atan", "wall_clock"], 18.0),
 }
 
 

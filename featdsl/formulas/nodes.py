@@ -138,7 +138,7 @@ class Array(Formula):
         values = values if isinstance(values, pl.Series) else pl.Series(values, strict=False)
         if values.dtype.is_float():
             values = finite(values.cast(pl.Float64))
-        content = values.hash().to_numpy().tobytes()
+        content = values.to_frame().hash_rows().to_numpy().tobytes()  # `hash` would run a query
         super().__init__(type_of(values.dtype), f"array {values.dtype}".encode() + content)
         self.values = values.alias("")
         self.zone = zone_of(values.dtype)

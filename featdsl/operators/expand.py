@@ -85,11 +85,12 @@ def _splines(place: Formula, intervals: int, degree: int) -> Iterator[Formula]:
     """The B-splines on the knots 0, 1, ... On even knots, all are made of the same few pieces."""
     place = fn.min(fn.max(place, 0.0), float(intervals))
     interval = fn.min(fn.floor(place), intervals - 1.0)
-    pieces = [_piece(place - interval, at, degree) for at in range(degree + 1)]
+    along, within = place - interval, [interval == float(at) for at in range(intervals)]
+    pieces = [_piece(along, at, degree) for at in range(degree + 1)]
     for first in range(-degree, intervals):
         spline: Operand = 0.0
         for at in range(max(first, 0), min(first + degree + 1, intervals)):
-            spline = if_else(interval == float(at), pieces[at - first], spline)
+            spline = if_else(within[at], pieces[at - first], spline)
         assert isinstance(spline, Formula)
         yield spline
 

@@ -79,21 +79,31 @@ def _part(
     return Function(name, (DATETIME,), Type.INT, polars, row, sql)
 
 
-def _plain_part(name: str, start: int, width: int = 2) -> Function:
-    sqlite = f"SUBSTR({{0}}, {start}, {width})"
-    return _part(name, lambda x: getattr(x.dt, name)(), f"{{0}}.{name}", name.upper(), sqlite)
+def _plain_part(
+    name: str, polars: Callable[[pl.Expr], pl.Expr], start: int, width: int = 2
+) -> Function:
+    return _part(name, polars, f"{{0}}.{name}", name.upper(), f"SUBSTR({{0}}, {start}, {width})")
+
+
+def _whole(x: pl.Expr, seconds: int) -> pl.Expr:
+    """How many such spans the clock has counted. Polars' own parts take several times as long."""
+    return x.dt.replace_time_zone(None).dt.epoch("ms") // (1000 * seconds)
+
+
+def _date(x: pl.Expr) -> pl.Expr:
+    return _whole(x, 86_400).cast(pl.Date, strict=False)
 
 
 define(
-    _plain_part("year", 1, 4),
-    _plain_part("month", 6),
-    _plain_part("day", 9),
-    _plain_part("hour", 12),
-    _plain_part("minute", 15),
-    _plain_part("second", 18),
+    _plain_part("year", lambda x: _date(x).dt.year(), 1, 4),
+    _plain_part("month", lambda x: _date(x).dt.month(), 6),
+    _plain_part("day", lambda x: _date(x).dt.day(), 9),
+    _plain_part("hour", lambda x: _whole(x, 3600) % 24, 12),
+    _plain_part("minute", lambda x: _whole(x, 60) % 60, 15),
+    _plain_part("second", lambda x: _whole(x, 1) % 60, 18),
     _part(
         "quarter",
-        lambda x: x.dt.quarter(),
+        lambda x: _date(x).dt.quarter(),
         "({0}.month + 2) // 3",
         "QUARTER",
         "(SUBSTR({0}, 6, 2) + 2) / 3",
@@ -101,21 +111,21 @@ define(
     # An ISO week belongs to the year of its Thursday.
     _part(
         "week",
-        lambda x: x.dt.week(),
+        lambda x: _date(x).dt.week(),
         "{0}.isocalendar()[1]",
         "WEEK",
         "(STRFTIME('%j', SUBSTR({0}, 1, 10), '-3 days', 'weekday 4') + 6) / 7",
     ),
     _part(
         "day_of_year",
-        lambda x: x.dt.ordinal_day(),
+        lambda x: _date(x).dt.ordinal_day(),
         "{0}.timetuple().tm_yday",
         "DOY",
         "STRFTIME('%j', SUBSTR({0}, 1, 10))",
     ),
     _part(
         "weekday",
-        lambda x: x.dt.weekday(),
+        lambda x: _date(x).dt.weekday(),
         "{0}.isoweekday()",
         "ISODOW",
         "(STRFTIME('%w', SUBSTR({0}, 1, 10)) + 6) % 7 + 1",

@@ -27,12 +27,12 @@ _Pairs = Sequence[tuple[Any, str]]  # keys in order, each with the SQL of its va
 
 def _position(x: pl.Expr, levels: pl.Series) -> pl.Expr:
     present = levels.drop_nulls()
-    places = levels.is_not_null().arg_true()
     if present.is_empty():
         found: pl.Expr = pl.when(x.is_null()).then(pl.lit(None, pl.UInt32))
-    elif levels.dtype == pl.String and places[-1] == len(present) - 1:
+    elif levels.dtype == pl.String and not levels.slice(0, len(present)).has_nulls():
         found = x.cast(pl.Enum(present), strict=False).to_physical()
     else:
+        places = levels.is_not_null().arg_true()
         found = _comparable(x, levels).replace_strict(present, places, default=None)
     if levels.has_nulls():
         return pl.when(x.is_null()).then(levels.is_null().arg_max()).otherwise(found)
