@@ -105,6 +105,10 @@ def transforming(scale: float) -> Iterator[Contest]:
         gators=scalers.PowerScaler(power=0.5),
         feature_engine=transformation.PowerTransformer(),
     )
+    yield from curves(bench)
+
+
+def curves(bench: Bench) -> Iterator[Contest]:
     # gators is left out of these two, since it must be told the power.
     yield bench.contest(
         "transform * with boxcox",
@@ -120,6 +124,17 @@ def transforming(scale: float) -> Iterator[Contest]:
     )
     yield bench.contest(
         "transform * with quantile", scikit_learn=preprocessing.QuantileTransformer()
+    )
+    yield bench.contest(
+        "expand * with spline", like="scikit_learn", scikit_learn=preprocessing.SplineTransformer()
+    )
+    yield bench.contest(
+        "expand * with cyclic period=2400",
+        like="feature_engine",
+        gators=generation.FourierFeatures(subset=NUMBERS, periods=[2400.0], drop_columns=True),
+        feature_engine=creation.CyclicalFeatures(
+            max_values=dict.fromkeys(NUMBERS, 2400), drop_original=True
+        ),
     )
 
 
@@ -180,17 +195,6 @@ def expanding(scale: float) -> Iterator[Contest]:
         like="gators scikit_learn",
         gators=generation.PolynomialFeatures(degree=3),
         scikit_learn=preprocessing.PolynomialFeatures(3, include_bias=False),
-    )
-    yield bench.contest(
-        "expand * with spline", like="scikit_learn", scikit_learn=preprocessing.SplineTransformer()
-    )
-    yield bench.contest(
-        "expand * with cyclic period=2400",
-        like="feature_engine",
-        gators=generation.FourierFeatures(subset=NUMBERS, periods=[2400.0], drop_columns=True),
-        feature_engine=creation.CyclicalFeatures(
-            max_values=dict.fromkeys(NUMBERS, 2400), drop_original=True
-        ),
     )
     yield bench.contest(
         "interact *",
@@ -291,10 +295,17 @@ def groups_dates_and_text(scale: float) -> Iterator[Contest]:
             features_to_extract=["year", "month", "day_of_month", "hour"]
         ),
     )
+    yield from vectorizing(resampled(titles(), 1e6 * scale))
+
+
+def titles() -> pl.DataFrame:
     # gators fails on punctuation, which gives two of its columns one name.
     plain = pl.col("title").str.replace_all(r"[^A-Za-z0-9]+", " ").drop_nulls()
-    titles = resampled(real("modeldata", "tate_text").select(plain), 1e6 * scale)
-    bench, listed = Bench(titles), titles["title"].to_list()
+    return real("modeldata", "tate_text").select(plain)
+
+
+def vectorizing(texts: pl.DataFrame) -> Iterator[Contest]:
+    bench, listed = Bench(texts), texts.to_series().to_list()
     yield bench.contest(
         "vectorize * with tfidf k=50",
         gators=strings.TfidfFeatures(max_features=50),

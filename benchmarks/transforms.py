@@ -152,11 +152,13 @@ def planning(scale: float) -> Iterator[Contest]:
     random = np.random.default_rng(0)
     wide = pl.DataFrame(random.normal(size=(100, round(10_000 * scale))))
     script = "impute * with mean; scale * standard"
-    yield Contest(f"{wide.width:,} columns", lambda: featdsl.run(script, wide).train)
     narrow, count = wide[:, :5], round(250 * scale)
     pair = "derive x{0} = column_{1} * {0} + column_0; scale x{0} standard\n"
     long = "".join(pair.format(at, at % 5) for at in range(count))
-    yield Contest(f"{2 * count} statements", lambda: featdsl.run(long, narrow).train)
+    jobs = {f"{wide.width:,} columns": (script, wide), f"{2 * count} statements": (long, narrow)}
+    for title, job in jobs.items():
+        yield Contest(f"{title}, planned", partial(featdsl.check, *job))
+        yield Contest(f"{title}, fitted too", lambda job=job: featdsl.run(*job).train)
 
 
 def _with_polars(code: str) -> Command:

@@ -24,7 +24,9 @@ _USUAL_COST = 0.5
 _COSTS = {
     **dict.fromkeys(["log", "exp", "pick"], 6.0),
     **dict.fromkeys(["log1p", "log10", "bucket", "position", "in", "lower", "upper", "trim"], 10.0),
-    **dict.fromkeys(["**", "expm1", "sin", "cos", "tan", "asin", "acos", "atan", "wall_clock"], 18.0),
+    **dict.fromkeys(
+        ["**", "expm1", "sin", "cos", "tan", "asin", "acos", "atan", "wall_clock"], 18.0
+    ),
 }
 
 

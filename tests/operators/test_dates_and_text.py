@@ -32,6 +32,13 @@ def test_date_parts_equal_pandas(own, zone):
         assert_array_equal(output[f"t_{part}"], expected.astype(int), part)
 
 
+@pytest.mark.parametrize("unit", ["ms", "us", "ns"])
+def test_the_last_instant_before_1970_is_in_1969(unit):
+    times = pl.Series([-1, 0, None], dtype=pl.Datetime(unit))
+    output = train("datepart t parts=[year, month, day, hour, minute, second]", t=times)
+    assert output.rows() == [(1969, 12, 31, 23, 59, 59), (1970, 1, 1, 0, 0, 0), (None,) * 6]
+
+
 def test_a_zone_does_not_move_a_plain_date():
     output = train('datepart d tz="America/Los_Angeles"', d=[date(2024, 1, 1), None])
     assert output.columns == ["d_year", "d_month", "d_day", "d_weekday"]
