@@ -12,7 +12,7 @@ from featdsl.engine.rows import spread_over
 from featdsl.engine.threads import side_by_side
 from featdsl.formulas import Formula, Type
 
-_FEWEST_ROWS = 50_000
+_FEWEST_ROWS = 50_000  # even for a count, which gains most
 _SAMPLE = 16_384
 _MOST_SINGLES = 0.25  # of the sample. It estimates the share of rows whose level the sample lacks.
 _SLOTS_EACH = 64  # for a level, so that few share one

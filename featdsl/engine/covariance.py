@@ -51,10 +51,10 @@ class Covariance(Statistic[Scatter]):
 
 @np.errstate(all="ignore")
 def _scatter(columns: Sequence[NDArray[Any]], room: NDArray[np.float64]) -> Scatter:
-    """Measured from the first row, equal values have no spread, and few digits can cancel."""
     size, origin = len(columns[0]), np.array([column[0] for column in columns], np.float64)
     block = room[:, :size]
     for column, first, row in zip(columns, origin, block, strict=True):
-        np.subtract(column, first, out=row)
+        np.subtract(column, first, out=row)  # equal values then have no spread
     means = block.mean(axis=1)
-    return Scatter(size, origin + means, block @ block.T - size * np.outer(means, means))
+    block -= means[:, None]
+    return Scatter(size, origin + means, block @ block.T)

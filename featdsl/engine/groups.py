@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from featdsl.engine.statistics import ANY_LEVEL, OfRepeats, Statistic, some_value
+from featdsl.engine.statistics import ANY_LEVEL, OfRepeats, Statistic, settings_of, some_value
 from featdsl.formulas import Formula, Scalar, Type, pick, position, spell
 
 _ROWS_WORTH_MORSELS = 50_000
@@ -96,7 +96,7 @@ class _ByGroup(Statistic[Groups]):
         return Groups(by, pl.DataFrame(columns[: len(by)]), pl.DataFrame(columns[len(by) :]))
 
     def guess(self) -> Groups:
-        kind = type(self), *[(x.type, x.zone) for x in self.formulas]
+        kind = type(self), *[(x.type, x.zone) for x in self.formulas], *settings_of(self)
         if kind not in _GUESSES:
             _GUESSES[kind] = self._of_one_row()
         groups = self.finish(_GUESSES[kind])

@@ -87,14 +87,17 @@ class MemoryTable:
         use(0, self.frame(outputs, rows))
 
     def _planned(self, query: Query) -> tuple[Sequence[Formula], Callable[[], Any]]:
-        """The formulas that a query needs, and how to answer it once they are prepared."""
+        """The formulas that a query needs, and how to answer it once they are prepared.
+
+        A column that is to be counted is computed and coded here already.
+        """
         statistic, rows = query
         if isinstance(statistic, RowsAt):
             return (), partial(self._rows_at, statistic)
         formulas = statistic.formulas
         if (
             isinstance(statistic, OfRepeats)
-            and len(formulas) == 1
+            and statistic.takes_repeats()
             and (found := self._values.by_level(formulas[0]))
         ):
             values, coded = found

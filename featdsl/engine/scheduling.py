@@ -18,7 +18,7 @@ from featdsl.formulas.to_polars import searches_edges
 _MOST_AT_ONCE = 256  # a plan carries each result through all later layers, which is quadratic
 _ROWS_WORTH_MORSELS = 200_000  # Polars' streaming engine keeps intermediate values in the cache
 _MOST_NODES_IN_MORSELS = 2_000  # but is slow to set up a large plan
-_ROWS_WORTH_CODING = 200_000
+_ROWS_WORTH_CODING = 200_000  # for the sake of formulas alone
 _COST_OF_CODING = 18.0  # nanoseconds a row, as the costs below
 _USUAL_COST = 0.5
 _COSTS = {
@@ -74,10 +74,10 @@ def in_waves(nodes: Sequence[Formula], results: Sequence[Formula]) -> Iterator[l
 
 
 def suit_morsels(nodes: Sequence[Formula], results: int, rows: int) -> bool:
-    """Not if each result is one quick step, and there is already one for each thread."""
+    """Whether there is enough arithmetic, on enough rows, for the streaming engine to pay."""
     if rows < _ROWS_WORTH_MORSELS or len(nodes) > _MOST_NODES_IN_MORSELS:
         return False
     calls = [node for node in nodes if isinstance(node, Call)]
     if pl.thread_pool_size() <= len(calls) <= results and not any(x.name in _COSTS for x in calls):
-        return False
+        return False  # no values in between, and already a result for each thread
     return any(call.type is not Type.BOOL for call in calls) and not any(map(searches_edges, calls))

@@ -31,8 +31,7 @@ class Statistic(Request[T]):
     @property
     def key(self) -> Hashable:
         """Equal for statistics that have the same answer on the same rows."""
-        settings = [value for name, value in vars(self).items() if name != "formulas"]
-        return type(self), *[formula.key for formula in self.formulas], *settings
+        return type(self), *[formula.key for formula in self.formulas], *settings_of(self)
 
     def summarize(self, *columns: pl.Series) -> Any:
         """The summary of the formulas' values, or None if they hold nothing to learn from."""
@@ -72,6 +71,16 @@ class OfRepeats(Statistic[T]):
     def summarize_repeats(self, values: pl.Series, counts: pl.Series) -> Any:
         """What `summarize` gives for the values repeated so often. A count may be 0."""
         raise NotImplementedError
+
+    def takes_repeats(self) -> bool:
+        """Not in a subclass that changes `summarize` alone, for the two would then disagree."""
+        both = {"summarize", "summarize_repeats"}
+        nearest = next(vars(each) for each in type(self).__mro__ if both & vars(each).keys())
+        return len(self.formulas) == 1 and "summarize_repeats" in nearest
+
+
+def settings_of(statistic: Statistic[Any]) -> list[Any]:
+    return [value for name, value in vars(statistic).items() if name != "formulas"]
 
 
 def some_value(x: Formula) -> Scalar:

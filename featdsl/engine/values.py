@@ -24,7 +24,7 @@ _TRUE = pl.Series([True])
 
 
 class Values:
-    """It keeps the latest version of each column that it computed, so no step runs twice.
+    """Computes formulas, and keeps the latest version of each column, so no step runs twice.
 
     What a coded column alone decides is computed once for each level, and spread over the rows.
     """
@@ -34,6 +34,15 @@ class Values:
         self._known = {EVERY_ROW.key: _TRUE.new_from_index(0, height)}
         self._codes: dict[bytes, Coded] = {}  # a column's own, or those that decide it
         self._varied: set[bytes] = set()  # the columns that proved not worth coding
+
+    @classmethod
+    def for_levels(cls, formulas: Sequence[Formula], codes: Coded) -> list[pl.Series]:
+        """What formulas that these codes decide give for each level."""
+        levels = cls(len(codes.levels), lambda _: codes.levels)
+        levels._known[codes.source.key] = codes.levels
+        levels._varied.add(codes.source.key)
+        levels.prepare(formulas)
+        return [levels[formula] for formula in formulas]
 
     def __getitem__(self, formula: Formula) -> pl.Series:
         """The values of a formula that was prepared."""
@@ -58,7 +67,7 @@ class Values:
             self._compute(wave)
         wanted = {bare(formula).key for formula in formulas} | {EVERY_ROW.key}
         for node in nodes:
-            if node.key not in wanted and not _is_no_copy(node):
+            if node.key not in wanted and not _shares_its_memory(node):
                 self._known.pop(node.key, None)
 
     def by_level(self, formula: Formula) -> tuple[pl.Series, Coded] | None:
@@ -69,7 +78,7 @@ class Values:
             self.prepare([formula])
             self._code([formula])
             codes = self._codes.get(formula.key)
-        return None if codes is None else (_for_levels([formula], codes)[0], codes)
+        return None if codes is None else (self.for_levels([formula], codes)[0], codes)
 
     def _code(self, formulas: Sequence[Formula]) -> None:
         fresh = [x for x in formulas if x.key not in self._codes and x.key not in self._varied]
@@ -91,7 +100,10 @@ class Values:
         self._known.update(zip([formula.key for formula in formulas], columns, strict=True))
 
     def _apply(self, node: Opaque) -> dict[bytes, pl.Series]:
-        """Not in a query, whose threads could wait for the GIL while its holder waits for them."""
+        """Not in a query, whose threads could wait for the GIL while its holder waits for them.
+
+        Several run side by side, which is safe because their arguments are known already.
+        """
         found = self.by_level(node.args[0]) if len(node.args) == 1 else None
         with polars_errors():
             outputs = run_routine(
@@ -131,7 +143,7 @@ class Values:
                 parts[deciding[part.key]].append(part)
         by_level: dict[Formula, pl.Series] = {}
         for codes, each in parts.items():
-            by_level |= dict(zip(each, _for_levels(each, codes), strict=True))
+            by_level |= dict(zip(each, self.for_levels(each, codes), strict=True))
             self._codes |= {part.key: codes for part in each}
         self._keep(list(by_level), lambda part: self._codes[part.key].spread(by_level[part]))
 
@@ -141,16 +153,8 @@ class Values:
         return sole_sources([x for x in nodes if x.key not in self._known], given) if given else {}
 
 
-def _for_levels(formulas: Sequence[Formula], codes: Coded) -> list[pl.Series]:
-    levels = Values(len(codes.levels), lambda _: codes.levels)
-    levels._known[codes.source.key] = codes.levels
-    levels._varied.add(codes.source.key)
-    levels.prepare(formulas)
-    return [levels[formula] for formula in formulas]
-
-
-def _is_no_copy(node: Formula) -> bool:
-    """Whether to keep it takes no room, and spares looking for NaN again."""
+def _shares_its_memory(node: Formula) -> bool:
+    """With the table. It then costs nothing to keep, and need not be searched for NaN again."""
     return isinstance(node, Input) and node.dtype == pl.Float64
 
 

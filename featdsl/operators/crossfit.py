@@ -9,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from featdsl.engine.cells import Sums
-from featdsl.operators.outcomes import sums_of
 from featdsl.plugin import (
     CellSums,
     Folds,
@@ -34,7 +33,7 @@ async def cross_fitted(y: Formula, levels: Groups, folds: Folds, rule: Rule) -> 
         moments = await GroupMoments(y, [levels.position, folds.time])
         if moments.guessed:
             return levels.lookup([0.0] * len(levels))
-        sums = sums_of(moments)
+        sums = _as_sums(moments)
         by_level = _added_up(sums, moments.levels.to_numpy())
         in_training = moments.lookup(_from_earlier_rows(sums, moments.keys, rule))
     overall = by_level.sum(axis=0)
@@ -62,8 +61,10 @@ class _ByLevelAndFold(Routine, frozen=True):
         return [Type.FLOAT]
 
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
-        level, fold = (x.cast(pl.UInt32, wrap_numerical=True) for x in (columns[0], columns[1] + 1))
-        return [pl.Series(np.frombuffer(self.content))[level * self.width + fold]]
+        level, fold = columns
+        row = level.cast(pl.UInt32, wrap_numerical=True)
+        place = (fold + 1).cast(pl.UInt32, wrap_numerical=True)  # the first is for fold -1
+        return [pl.Series(np.frombuffer(self.content))[row * self.width + place]]
 
 
 def _from_earlier_rows(sums: Sums, keys: pl.DataFrame, rule: Rule) -> NDArray[np.float64]:
@@ -76,6 +77,14 @@ def _from_earlier_rows(sums: Sums, keys: pl.DataFrame, rule: Rule) -> NDArray[np
     before = np.concatenate([np.zeros((1, 3)), until[:-1]])
     before[before[:, 0] == 0] = until[-1]  # the earliest rows have only the overall prior
     return rule(own, before[moment])
+
+
+def _as_sums(moments: Groups) -> Sums:
+    """The answer of `GroupMoments` in the form of `CellSums`."""
+    count, mean, variance = (
+        moments[name].fill_null(0).to_numpy() for name in ("count", "mean", "variance")
+    )
+    return np.stack([count, count * mean, count * (variance + mean * mean)], axis=-1)
 
 
 def _added_up(sums: Sums, groups: NDArray[np.integer]) -> Sums:

@@ -25,8 +25,9 @@ class HashBucket(Routine, frozen=True):
 
     def apply(self, *columns: pl.Series) -> Sequence[pl.Series]:
         texts = columns[0].cast(pl.String)
-        hashes = murmur3(texts.fill_null("")).view(np.int32).astype(np.int64)
-        return [pl.Series(np.abs(hashes) % self.buckets).set(texts.is_null(), None)]
+        levels = texts.unique().drop_nulls()
+        buckets = np.abs(murmur3(levels).view(np.int32).astype(np.int64)) % self.buckets
+        return [pl.Series(buckets).gather(texts.cast(pl.Enum(levels)).to_physical())]
 
 
 def murmur3(texts: pl.Series) -> Words:

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
-from featdsl.engine.cells import Sums
-from featdsl.plugin import Formula, Groups, Moments, Target, Task
+from featdsl.plugin import Formula, Moments, Target, Task
 
 
 class Outcome(NamedTuple):
@@ -29,11 +26,3 @@ async def outcomes_of(target: Target) -> list[Outcome]:
     if len(classes) > 2:
         return classes
     return [classes[1 if target.positive is None else target.positive]]
-
-
-def sums_of(moments: Groups) -> Sums:
-    """The answer of `GroupMoments` in the form of `CellSums`."""
-    count, mean, variance = (
-        moments[name].fill_null(0).to_numpy() for name in ("count", "mean", "variance")
-    )
-    return np.stack([count, count * mean, count * (variance + mean * mean)], axis=-1)

@@ -39,6 +39,17 @@ def test_the_last_instant_before_1970_is_in_1969(unit):
     assert output.rows() == [(1969, 12, 31, 23, 59, 59), (1970, 1, 1, 0, 0, 0), (None,) * 6]
 
 
+def test_the_last_nanosecond_keeps_its_date_in_an_eastern_zone():
+    times = pl.Series([2**63 - 1]).cast(pl.Datetime("ns", "Asia/Tokyo"))
+    assert train("datepart t parts=[year, month, day]", t=times).row(0) == (2262, 4, 12)
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_a_time_beyond_the_calendar_has_no_parts(zone):
+    times = pl.Series([2**63 - 1, -(2**63) + 1]).cast(pl.Datetime("us", zone))
+    assert train("datepart t parts=[year, hour]", t=times).rows() == [(None, None)] * 2
+
+
 def test_a_zone_does_not_move_a_plain_date():
     output = train('datepart d tz="America/Los_Angeles"', d=[date(2024, 1, 1), None])
     assert output.columns == ["d_year", "d_month", "d_day", "d_weekday"]

@@ -258,6 +258,13 @@ def test_components_survive_an_offset_and_skip_incomplete_rows():
     assert output.row(-1) == (None, None)
 
 
+def test_components_survive_an_outlier_in_the_first_row():
+    values = np.random.default_rng(0).normal(size=(60_000, 3)) * [1, 2, 3]
+    values[0, :2] = 99_999_999
+    output = featdsl.run("reduce * k=3", pl.DataFrame(values)).train
+    assert_allclose(output, PCA(svd_solver="full").fit_transform(values), atol=1e-3)
+
+
 def test_all_of_the_variance_takes_no_component_of_rounding_noise():
     a, b = np.random.default_rng(0).normal(size=(2, 50))
     assert train("reduce * variance=1", a=a, b=b, c=a + b, d=a - b).columns == ["pca_1", "pca_2"]

@@ -6,7 +6,9 @@ import pytest
 
 import featdsl
 from featdsl.engine import coding, order, scheduling, threads
-from featdsl.engine.rows import spread_over
+from featdsl.engine.groups import Counts
+from featdsl.engine.in_memory import MemoryTable
+from featdsl.engine.rows import EVERY_ROW, spread_over
 from featdsl.formulas import Input
 from tests.scaling.parts import SHAPES, table
 from tests.scaling.scripts import SCRIPTS, assert_same_run, rows
@@ -57,6 +59,16 @@ def test_codes_give_back_the_column_and_each_level_once(monkeypatch, dtype, comm
     assert len(found.levels) == column.n_unique()
     counted = dict(zip(found.levels.to_physical(), found.counts(found.codes), strict=True))
     assert counted == dict(column.to_physical().alias("x").value_counts().iter_rows())
+
+
+def test_a_statistic_that_counts_in_its_own_way_gets_every_row():
+    class Caseless(Counts):
+        def summarize(self, *columns):
+            return super().summarize(columns[0].str.to_lowercase())
+
+    long = MemoryTable(pl.DataFrame({"x": ["a", "A"] * 50_000}))
+    (summary,) = long.answer([(Caseless(Input("x", pl.String())), EVERY_ROW)])
+    assert summary.rows() == [("a", 100_000)]
 
 
 def test_a_column_that_hardly_repeats_is_not_coded():

@@ -18,6 +18,7 @@ from featdsl.formulas.types import Type, zone_of
 
 DATE, DATETIME, TEXT = Type.DATE, Type.DATETIME, Type.TEXT
 _MICROSECONDS_A_DAY = 86_400e6
+_CALENDAR_END = 8 * 10**15  # in milliseconds. Beyond it lie markers such as a database's infinity.
 # PostgreSQL takes these zones for abbreviations, which have no summer time.
 _CITIES = dict.fromkeys(["CET", "MET"], "Europe/Brussels")
 _CITIES |= {"EET": "Europe/Athens", "WET": "Europe/Lisbon"}
@@ -87,7 +88,9 @@ def _plain_part(
 
 def _whole(x: pl.Expr, seconds: int) -> pl.Expr:
     """How many such spans the clock has counted. Polars' own parts take several times as long."""
-    return x.dt.replace_time_zone(None).dt.epoch("ms") // (1000 * seconds)
+    x = x.dt.cast_time_unit("ms")
+    real = pl.when(x.to_physical().is_between(-_CALENDAR_END, _CALENDAR_END)).then(x)
+    return real.dt.replace_time_zone(None).to_physical() // (1000 * seconds)
 
 
 def _date(x: pl.Expr) -> pl.Expr:

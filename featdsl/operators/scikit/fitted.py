@@ -111,22 +111,25 @@ class FittedStep(Routine, frozen=True):
     def _results(self, columns: Sequence[pl.Series]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
         """A row for each output. One bad row fails its batch, which is then narrowed down."""
         usable = _usable(self._transformer, columns)
-        if usable.all() and (whole := self._attempt(columns)) is not None:
-            return whole, ~usable
+        if usable.all():
+            whole = self._attempt(_as_input(self._transformer, columns))
+            if whole is not None:
+                return whole, ~usable
+        x = _as_input(self._transformer, columns)  # anew, since a transformer may work in place
         shape = len(self.texts), len(usable)
         results = np.full(shape, np.nan, object if any(self.texts) else float)
         refused, pending = np.ones(len(usable), dtype=bool), [np.flatnonzero(usable)]
         while pending:
             rows = pending.pop()
-            if (found := self._attempt([x[rows] for x in columns])) is not None:
+            if (found := self._attempt(x[rows])) is not None:
                 results[:, rows], refused[rows] = found, False
             elif len(rows) > 1:
                 pending += np.array_split(rows, min(len(rows), 8))
         return results, refused
 
-    def _attempt(self, columns: Sequence[pl.Series]) -> NDArray[Any] | None:
+    def _attempt(self, rows: NDArray[Any]) -> NDArray[Any] | None:
         with suppress(*REFUSALS), np.errstate(all="ignore"):
-            found = _transformed(self._transformer, _as_input(self._transformer, columns))
+            found = _transformed(self._transformer, rows)
             found = found.astype(object if any(self.texts) else float, copy=False)
-            return found.T.reshape(len(self.texts), len(columns[0]))
+            return found.T.reshape(len(self.texts), len(rows))
         return None
