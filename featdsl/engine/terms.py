@@ -2,38 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, TypeVar
 
 import polars as pl
 
 from featdsl.engine.statistics import ANY_LEVEL, OfRepeats
+from featdsl.engine.threads import side_by_side
 from featdsl.formulas import Formula
 
+T = TypeVar("T")
 Tokens = Literal["word", "char"]
 
-_BYTES_AT_ONCE = 2**21  # terms take many times the room of their text
+_BYTES_AT_ONCE = 2**19  # terms take many times the room of their text
 
 
-def terms_of(texts: pl.Series, tokens: Tokens, ngrams: tuple[int, int]) -> Iterator[pl.DataFrame]:
-    """Each occurrence of a `term`, with its `row`, for some whole rows at a time."""
-    text = pl.col("text").str.normalize("NFC").str.to_lowercase()
+def using_terms(
+    use: Callable[[pl.DataFrame], T], texts: pl.Series, tokens: Tokens, ngrams: tuple[int, int]
+) -> list[T]:
+    """Give `use` each occurrence of a `term`, with its `row`, for some whole rows at a time."""
+    size = max(1, int(texts.str.len_bytes().sum()))
+    rows = texts.to_frame("text").with_row_index("row")
+    parts = list(rows.iter_slices(max(1, len(texts) * _BYTES_AT_ONCE // size)))
+    return side_by_side(lambda part: use(_terms(part, tokens, ngrams)), parts, size)
+
+
+def _terms(texts: pl.DataFrame, tokens: Tokens, ngrams: tuple[int, int]) -> pl.DataFrame:
+    row, term, given = pl.col("row"), pl.col("term"), pl.col("text")
+    beyond_ascii = pl.when(given.str.len_bytes() > given.str.len_chars()).then(given)
+    text = beyond_ascii.str.normalize("NFC").fill_null(given).str.to_lowercase()
     if tokens == "word":
         pieces, glue = text.str.extract_all(r"\w\w+"), " "
     else:
         pieces, glue = text.str.replace_all(r"\s\s+", " ").str.split(""), ""
-    row, term = pl.col("row"), pl.col("term")
-    step = max(1, len(texts) * _BYTES_AT_ONCE // max(1, int(texts.str.len_bytes().sum())))
-    for part in texts.to_frame("text").with_row_index("row").iter_slices(step):
-        single = part.lazy().select(row, term=pieces).explode("term").filter(term != "").collect()
-        yield pl.concat(
-            single.select(
-                row, term=pl.concat_str([term.shift(-at) for at in range(length)], separator=glue)
-            ).filter(row == row.shift(1 - length))
-            if length > 1
-            else single
-            for length in range(ngrams[0], ngrams[1] + 1)
-        )
+    single = texts.lazy().select(row, term=pieces).explode("term").filter(term != "").collect()
+    return pl.concat(
+        single.select(
+            row, term=pl.concat_str([term.shift(-at) for at in range(length)], separator=glue)
+        ).filter(row == row.shift(1 - length))
+        if length > 1
+        else single
+        for length in range(ngrams[0], ngrams[1] + 1)
+    )
 
 
 class TermCounts(OfRepeats[tuple[int, pl.DataFrame]]):
@@ -53,10 +64,7 @@ class TermCounts(OfRepeats[tuple[int, pl.DataFrame]]):
         if not met.any():
             return None
         values, counts = values.filter(met), counts.filter(met)
-        repeats = pl.lit(counts).gather("row")
-        first = pl.struct("row", "term").is_first_distinct()
-        parts = terms_of(values, self.tokens, self.ngrams)
-        tallies = [part.select("term", count=repeats, texts=repeats * first) for part in parts]
+        tallies = using_terms(partial(_tally, counts), values, self.tokens, self.ngrams)
         return int(counts.sum()), _added(tallies)
 
     def merge(
@@ -66,6 +74,14 @@ class TermCounts(OfRepeats[tuple[int, pl.DataFrame]]):
 
     def guess(self) -> tuple[int, pl.DataFrame]:
         return 1, pl.DataFrame({"term": [ANY_LEVEL], "count": [1], "texts": [1]})
+
+
+def _tally(repeats: pl.Series, found: pl.DataFrame) -> pl.DataFrame:
+    """Grouped by how often their text repeats too, the rows of a term need only be counted."""
+    times = pl.col("times").cast(pl.Int64)
+    groups = found.with_columns(times=repeats[found["row"]]).group_by("term", "times")
+    counted = groups.agg(count=pl.len(), texts=pl.n_unique("row"))
+    return counted.select("term", pl.col("count", "texts") * times)
 
 
 def _added(tables: list[pl.DataFrame]) -> pl.DataFrame:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from msgspec import Meta
 
-from featdsl.engine.terms import Tokens, terms_of
+from featdsl.engine.terms import Tokens, using_terms
 from featdsl.plugin import (
     TEXT,
     Column,
@@ -93,11 +93,14 @@ class TermVectors(Routine, frozen=True):
         vectors = np.zeros((len(self.terms), len(texts)), np.float64 if self.weights else np.int64)
         code = pl.col("term").cast(pl.Enum(self.terms), strict=False).to_physical()
         cell = (pl.col("row").cast(pl.Int64) * len(self.terms) + code).drop_nulls()
-        for found in terms_of(texts, self.tokens, self.ngrams):
+
+        def fill(found: pl.DataFrame) -> None:
             cells, values = np.unique(found.select(cell).to_series().to_numpy(), return_counts=True)
             row, term = np.divmod(cells, len(self.terms))
             if self.weights and len(cells):
                 values = values * np.take(self.weights, term)
                 values /= np.sqrt(np.bincount(row - row[0], values * values))[row - row[0]]
             vectors[term, row] = values
+
+        using_terms(fill, texts, self.tokens, self.ngrams)
         return [pl.Series(vector) for vector in vectors]
