@@ -22,6 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import problems
 from benchmarks.harness import SMOKE_SCALE, Contest
+from benchmarks.mlxtend_repair import searched
 from benchmarks.problems import FEWEST_ROWS, Problem
 from featdsl.numerics.permutation import shuffles
 
@@ -134,13 +135,14 @@ def _sequential(estimator: Any, k: int, forward: bool, floating: bool, p: Proble
     search = SequentialFeatureSelector(
         estimator, k, forward, floating, scoring="neg_log_loss", cv=p.folds, n_jobs=_jobs(p)
     )
-    return their_curve(search.fit(p.x, p.y))
+    return their_curve(searched(search, p.x, p.y))
 
 
 def _exhaustive(p: Problem) -> Curve:
     search = ExhaustiveFeatureSelector(
         LOGISTIC, 2, 2, print_progress=False, scoring="neg_log_loss", cv=p.folds, n_jobs=_jobs(p)
-    ).fit(p.x, p.y)
+    )
+    searched(search, p.x, p.y)
     return {2: (search.best_score_, list(search.best_idx_))}
 
 

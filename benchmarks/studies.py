@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from benchmarks import counterparts, problems
 from benchmarks.counterparts import LOGISTIC, same_curve, their_curve
 from benchmarks.harness import SMOKE_SCALE, Contest, workload
+from benchmarks.mlxtend_repair import searched
 from benchmarks.problems import Problem
 from featdsl.api import installed
 from featdsl.plugin import Model
@@ -38,7 +39,7 @@ def _on_cores(name: str, peer: Callable[[int], Any], scale: float) -> dict[str, 
 def _backward(problem: Problem, model: str, estimator: Any, scale: float) -> Contest:
     def mlxtend(jobs: int) -> counterparts.Curve:
         search = SequentialFeatureSelector(estimator, 5, False, cv=problem.folds, n_jobs=jobs)
-        return their_curve(search.fit(problem.x, problem.y))
+        return their_curve(searched(search, problem.x, problem.y))
 
     ours = partial(counterparts.our_curve, problem, f"select sbs k=5 model={model}")
     return Contest(str(problem), ours, _on_cores("mlxtend", mlxtend, scale), same_curve)

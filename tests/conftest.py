@@ -14,3 +14,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    from benchmarks.mlxtend_repair import repair_mlxtend  # loads OpenMP, so after its setting
+
+    repair_mlxtend()

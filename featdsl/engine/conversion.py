@@ -58,7 +58,7 @@ def _attempt(column: pl.Series, dtype: pl.DataType) -> pl.Series:
         if isinstance(dtype, pl.Datetime) and column.dtype.is_temporal():
             return _in_zone(column, dtype)
         return column.cast(dtype, strict=False)
-    except (FeatError, pl.exceptions.PolarsError):
+    except FeatError, pl.exceptions.PolarsError:
         return pl.repeat(None, len(column), dtype=dtype, eager=True)
 
 

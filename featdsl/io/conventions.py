@@ -66,7 +66,7 @@ class Reading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
             raise FeatError(f"`dates` cannot be `{self.dates}`", hint)
         try:
             "a".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             hint = 'common ones are "cp1252", "latin1", "utf-16" and "shift_jis"'
             raise FeatError(f"there is no encoding `{self.encoding}`", hint) from None
 

@@ -61,7 +61,7 @@ def _series(values: Any) -> pl.Series:
 def _objects(values: list[Any]) -> pl.Series:
     try:
         column = pl.Series(values)
-    except (TypeError, OverflowError):
+    except TypeError, OverflowError:
         column = pl.Series(values, strict=False)
     if column.has_nulls() and column.null_count() > sum(each is None for each in values):
         return pl.Series([each if each is None else str(each) for each in values])

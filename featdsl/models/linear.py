@@ -11,20 +11,25 @@ from featdsl.plugin import Model, Task
 class Logistic(Model):
     """Logistic regression, solved to convergence unless `solver`, `tol` or `max_iter` is set.
 
-    `l1_ratio=1` is the L1 penalty. With `solver=liblinear`, three or more classes are one-vs-rest.
+    The penalty's strength is `alpha`, or its inverse `C`; `l1_ratio=1` makes it L1. With
+    `solver=liblinear`, three or more classes are one-vs-rest.
     """
 
     name = "logreg"
     classifier = "sklearn.linear_model.LogisticRegression"
 
+    def estimator(self, task: Task, parameters: Mapping[str, Any], seed: int) -> Any:
+        rest = dict(parameters)
+        if isinstance(rest.get("C"), int | float) and rest["C"] > 0 and "alpha" not in rest:
+            rest["alpha"] = 1 / rest.pop("C")
+        return super().estimator(task, rest, seed)
+
     def defaults(self, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
         from featdsl.numerics.fitting import CONVERGED_LOGISTIC
 
-        sparse = parameters.get("l1_ratio") or parameters.get("penalty") in ("l1", "elasticnet")
-        solver = {"solver": "saga"} if sparse else {}
         if parameters.keys() & {"solver", "tol", "max_iter"}:
-            return solver
-        return {"tol": 1e-8, "max_iter": 100_000, **solver} if sparse else CONVERGED_LOGISTIC
+            return {}
+        return CONVERGED_LOGISTIC | ({"solver": "auto"} if parameters.get("l1_ratio") else {})
 
     def adapt(self, estimator: Any, x: Any, y: Any) -> Any:
         from sklearn.multiclass import OneVsRestClassifier

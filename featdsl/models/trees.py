@@ -5,6 +5,9 @@ from typing import Any
 
 from featdsl.plugin import Model, Study
 
+# What `categorical_features` adds to a fitted model.
+_FOR_LEVELS = ("sklearn.utils.validation.check_array", "functools.partial")
+
 
 class Tree(Model):
     """A decision tree. `ccp_alpha=auto` prunes it by the alpha that `pruning_path` would choose.
@@ -15,6 +18,7 @@ class Tree(Model):
     name = "tree"
     classifier = "sklearn.tree.DecisionTreeClassifier"
     regressor = "sklearn.tree.DecisionTreeRegressor"
+    trusted_types = _FOR_LEVELS
 
     def needs_tuning(self, parameters: Mapping[str, Any]) -> bool:
         return parameters.get("ccp_alpha") == "auto"
@@ -36,6 +40,7 @@ class RandomForest(Model):
     name = "rf"
     classifier = "sklearn.ensemble.RandomForestClassifier"
     regressor = "sklearn.ensemble.RandomForestRegressor"
+    trusted_types = _FOR_LEVELS
 
 
 class ExtraTrees(Model):
@@ -44,6 +49,7 @@ class ExtraTrees(Model):
     name = "extratrees"
     classifier = "sklearn.ensemble.ExtraTreesClassifier"
     regressor = "sklearn.ensemble.ExtraTreesRegressor"
+    trusted_types = _FOR_LEVELS
 
 
 class GradientBoosting(Model):
@@ -60,5 +66,4 @@ class HistogramBoosting(Model):
     name = "histgbm"
     classifier = "sklearn.ensemble.HistGradientBoostingClassifier"
     regressor = "sklearn.ensemble.HistGradientBoostingRegressor"
-    # for `categorical_features`
-    trusted_types = ("sklearn.utils.validation.check_array", "functools.partial")
+    trusted_types = _FOR_LEVELS

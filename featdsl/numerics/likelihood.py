@@ -181,16 +181,17 @@ def seeks_the_minimum(estimator: Estimator) -> bool:
     """Whether this is an L2 logistic regression set to converge, which any method can match."""
     if type(estimator) is not LogisticRegression:
         return False
-    numbers = (estimator.C, estimator.tol, estimator.max_iter)
+    numbers = (estimator.tol, estimator.max_iter)
     return bool(
         all(isinstance(number, int | float) and number > 0 for number in numbers)
+        and isinstance(estimator.alpha, int | float)
+        and 0 <= estimator.alpha < np.inf
+        and estimator.C == estimator.dual == "deprecated"  # which is to say, not set
         and estimator.solver in ("newton-cholesky", "newton-cg")
         and estimator.tol <= 1e-8
         and estimator.max_iter >= 100
-        and getattr(estimator, "penalty", "l2") in ("l2", "deprecated")
         and estimator.l1_ratio == 0
         and estimator.class_weight is None
-        and estimator.dual is False
         and isinstance(estimator.fit_intercept, bool)
     )
 
@@ -199,7 +200,7 @@ def move_to_minimum(fitted: Estimator, x: Floats, y: Array) -> bool:
     """Give a fitted logistic regression the weights at its minimum, if it has a clear one."""
     codes, intercept = np.searchsorted(fitted.classes_, y), fitted.fit_intercept
     loss = Likelihood.of(
-        Holdout(x, codes, x[:0], y[:0]), len(fitted.classes_), 1 / fitted.C, intercept
+        Holdout(x, codes, x[:0], y[:0]), len(fitted.classes_), fitted.alpha, intercept
     )
     weights = loss.by_margin(loss.minimise(np.zeros(loss.observed.size)))[0]
     if not np.isfinite(weights).all():

@@ -30,7 +30,7 @@ from featdsl.numerics.linear import Linear, linear_of
 from featdsl.numerics.metrics import Metric
 from featdsl.numerics.parallel import Workers
 from featdsl.numerics.predictions import Asked, Computed, check_takes
-from featdsl.numerics.trees.ensemble import FORESTS, ensemble_of
+from featdsl.numerics.trees.ensemble import FORESTS, ensemble_of, splits_by_level
 
 # With fewer trips of a row down a tree than this, asking the model is quicker than loading numba.
 FEWEST_TRIPS = 500_000
@@ -77,6 +77,8 @@ def out_of_bag_importance(
     """
     from featdsl.numerics.trees.shuffled import ShuffledTrees
 
+    if splits_by_level(fitted):
+        raise FeatError("`oob` cannot score trees with `categorical_features`", "leave out either")
     trees = ensemble_of(fitted) if type(fitted) in FORESTS and fitted.bootstrap else None
     if trees is None:
         raise FeatError(

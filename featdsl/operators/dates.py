@@ -55,6 +55,6 @@ class DatePart(Expanding):
 def _is_zone(name: str) -> bool:
     try:
         pl.Series([0], dtype=pl.Datetime("us", "UTC")).dt.convert_time_zone(name)
-    except (pl.exceptions.PolarsError, ValueError):
+    except pl.exceptions.PolarsError, ValueError:
         return False
     return name not in ("", "*")

@@ -47,9 +47,9 @@ class Transform(OneToOne):
     their curve never reaches inverts to the nearer end of the training range.
 
     `quantile` maps to [0, 1] through up to 1,000 quantiles, as its QuantileTransformer does, but
-    from every training row, not a sample. Tied values get the middle of their ranks, which
-    scikit-learn's rounding can miss by half a rank. Values beyond the training range give 0 or 1,
-    and so invert to its ends.
+    from every training row, not a sample. A quantile between two training values is interpolated,
+    where scikit-learn takes one of them, so the two can differ by a rank. Tied values get the
+    middle of their ranks. Values beyond the training range give 0 or 1, and so invert to its ends.
     """
 
     name = "transform"

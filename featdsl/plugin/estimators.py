@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import io
-import json
 from collections.abc import Iterator, Sequence
+from types import ModuleType
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
 
 from featdsl.errors import FeatError, first_line, listing
+from featdsl.plugin.archives import Archive
+from featdsl.plugin.migration import complete, is_outdated, migrated
 
 # skops leaves these out because their node indices are followed blindly. `unpack` checks them.
 TREE = "sklearn.tree._tree.Tree"
 TREE_PREDICTOR = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor"
-
-_SCHEMA = "schema.json"
 
 
 def pack(estimator: Any) -> bytes:
@@ -25,7 +23,7 @@ def pack(estimator: Any) -> bytes:
     from skops import io as skops
 
     try:
-        return _repeatable(skops.dumps(estimator))
+        return Archive(skops.dumps(estimator)).content()
     except (TypeError, ValueError) as error:
         cause = f"`{type(estimator).__name__}` cannot be saved: {error}"
         raise FeatError(cause, "choose another, or other parameters") from error
@@ -41,12 +39,16 @@ def unpack(content: bytes, trusted: Sequence[str]) -> Any:
 
     allowed = [TREE, TREE_PREDICTOR, *trusted]
     try:
+        if outdated := is_outdated(content):
+            content = migrated(content)
         if foreign := sorted(set(skops.get_untrusted_types(data=content)).difference(allowed)):
             raise FeatError(
                 f"the saved estimator holds {listing(foreign)}, which featdsl does not trust",
                 "a plugin names the types of its model in `trusted_types`",
             )
         estimator = skops.loads(content, trusted=allowed)
+        for part, _ in _parts(estimator) if outdated else ():
+            complete(part)
         _check_trees(estimator)
     except FeatError:
         raise
@@ -54,27 +56,6 @@ def unpack(content: bytes, trusted: Sequence[str]) -> Any:
         reason = first_line(error)
         raise FeatError(f"the saved estimator is damaged: {reason}", "fit it again") from error
     return estimator
-
-
-def _repeatable(archive: bytes) -> bytes:
-    """A skops archive without the memory addresses and the times that vary between runs."""
-    numbers: dict[int, int] = {}
-    names: dict[str, str] = {}
-
-    def renumber(node: dict[str, Any]) -> dict[str, Any]:
-        if isinstance(node.get("__id__"), int):
-            node["__id__"] = numbers.setdefault(node["__id__"], len(numbers) + 1)
-        if "__loader__" in node and isinstance(node.get("file"), str):
-            node["file"] = names.setdefault(node["file"], str(len(names)))
-        return node
-
-    packed = io.BytesIO()
-    with ZipFile(io.BytesIO(archive)) as old, ZipFile(packed, "w") as new:
-        schema = json.loads(old.read(_SCHEMA), object_hook=renumber)
-        new.writestr(ZipInfo(_SCHEMA), json.dumps(schema), ZIP_DEFLATED, 1)
-        for before, after in names.items():
-            new.writestr(ZipInfo(after), old.read(before), ZIP_DEFLATED, 1)
-    return packed.getvalue()
 
 
 def _check_trees(estimator: Any) -> None:
@@ -117,7 +98,8 @@ def _parts(estimator: Any) -> Iterator[tuple[Any, int]]:
     seen = set()
     while stack:
         part, width, unchecked = stack.pop()
-        if (id(part), width, unchecked) in seen:
+        # A SciPy spline refers to the NumPy module, which is no part of it.
+        if (id(part), width, unchecked) in seen or isinstance(part, ModuleType):
             continue
         seen.add((id(part), width, unchecked))
         yield part, width

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from featdsl.planner.results import Result
 from featdsl.report.tables import Excerpt, by_importance, excerpt, form_of
 from featdsl.report.trees import Branch, top_of
+lazy from featdsl.numerics.trees.ensemble import splits_by_level
 
 _ROWS_BESIDE_A_CHART, _MOST_RANKED = 8, 15
 
@@ -47,7 +48,11 @@ class Finding:
         details = self.result.details
         if "tree" not in details:
             return None
-        return top_of(details["tree"](), details["features"], details["classes"])
+        tree = details["tree"]()
+        # Rules are drawn as thresholds, which a split by level does not have.
+        return (
+            None if splits_by_level(tree) else top_of(tree, details["features"], details["classes"])
+        )
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def trees_for(classes):
 @given(st.data(), each_task)
 def test_any_subsets_score_as_refits_do(data, classes):
     linear = [linear_model.LinearRegression(), linear_model.Ridge()]
-    logistic = [linear_model.LogisticRegression(C=it, **CONVERGED_LOGISTIC) for it in (1, 50)]
+    logistic = [linear_model.LogisticRegression(alpha=it, **CONVERGED_LOGISTIC) for it in (1, 0.02)]
     estimator = data.draw(st.sampled_from(logistic if classes else linear))
     fold = data.draw(holdouts(classes))
     columns = st.sets(st.sampled_from(range(fold.x_fit.shape[1])), min_size=1)

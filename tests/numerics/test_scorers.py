@@ -84,7 +84,7 @@ def test_logistic_equals_refitting(kind, classes, name):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ["plain", "separable", "duplicate"])
 @pytest.mark.parametrize(
-    "changes", [{"C": np.inf}, {"C": 1e9}, {"C": 0.01, "fit_intercept": False}]
+    "changes", [{"alpha": 0}, {"alpha": 1e-9}, {"alpha": 100, "fit_intercept": False}]
 )
 def test_logistic_equals_refitting_at_any_penalty(kind, changes):
     holdouts = folds(*table(kind, 2))
@@ -96,7 +96,7 @@ def test_logistic_converges_far_from_the_shared_hessian(seed):
     """With few rows and a weak penalty, one column more or less changes the whole model."""
     classes = 2 + seed % 3
     holdouts = folds(*table("plain", classes, rows=40, seed=seed), count=2)
-    assert_equals_general(logistic(C=100), holdouts, Metric("accuracy", classes), 0)
+    assert_equals_general(logistic(alpha=0.01), holdouts, Metric("accuracy", classes), 0)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -105,7 +105,7 @@ def test_stopping_once_labels_are_settled_changes_no_score(classes, monkeypatch)
     x[:, 5] = (y == 0) & (x[:, 5] > 1)
 
     def search():
-        scorer = subset_scorer(logistic(C=30), folds(x, y), Metric("accuracy", classes))
+        scorer = subset_scorer(logistic(alpha=1 / 30), folds(x, y), Metric("accuracy", classes))
         return [scorer([set(range(k)) - {j} for j in range(k)]) for k in range(12, 2, -1)]
 
     early = search()

@@ -69,10 +69,24 @@ def test_yeo_johnson_replays_the_sign_that_training_lacked():
     assert_allclose(pipeline.inverse_transform(pipeline.transform(new)), new, atol=1e-9)
 
 
-def test_the_quantile_transform_equals_scikit_learn():
+class InterpolatedQuantiles(QuantileTransformer):
+    def fit(self, x, y=None):
+        super().fit(x)
+        self.quantiles_ = np.percentile(x, self.references_ * 100, axis=0, method="linear")
+        return self
+
+
+def test_the_quantile_transform_is_within_a_rank_of_scikit_learns():
+    data = houses("Lot_Area", "Sale_Price")
+    ours = featdsl.run("transform * with quantile", data).train
+    theirs = QuantileTransformer(subsample=None).fit_transform(data.to_numpy())
+    assert_allclose(ours, theirs, atol=1 / 999)
+
+
+def test_the_quantile_transform_equals_scikit_learn_on_interpolated_quantiles():
     # With 1,464 training rows no inner quantile falls on a whole rank, where its rounding errs.
     data = houses("Lot_Area", "Sale_Price", "Fireplaces", "Wood_Deck_SF")[:2928]
-    assert_equals("transform * with quantile", QuantileTransformer(subsample=None), data)
+    assert_equals("transform * with quantile", InterpolatedQuantiles(subsample=None), data)
 
 
 def test_the_quantile_transform_of_a_small_table_gives_mean_ranks():

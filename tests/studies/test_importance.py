@@ -94,7 +94,7 @@ def test_what_a_model_carries_equals_scikit_learns(case):
         (
             "breast_cancer",
             "logreg(l1_ratio=1, C=0.05)",
-            LogisticRegression(l1_ratio=1, C=0.05, solver="saga", tol=1e-8, max_iter=10_000),
+            LogisticRegression(l1_ratio=1, alpha=20, solver="saga", tol=1e-8, max_iter=10_000),
         ),
     ],
 )

@@ -14,6 +14,8 @@ from tests.studies.cases import Case, load
         "tree(ccp_alpha=auto)",
         "svm(probability=true)",
         "histgbm(max_iter=2, categorical_features=[0])",
+        "tree(splitter=random, categorical_features=[0])",
+        "extratrees(n_estimators=2, categorical_features=[0])",
         "histgbm(max_iter=2, early_stopping=true, scoring=accuracy)",
         *(f"knn(metric={it})" for it in ("canberra", "braycurtis", "hamming", "chebyshev")),
     ],

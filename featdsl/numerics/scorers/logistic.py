@@ -35,7 +35,7 @@ class LogisticScorer(Shortcut):
         self.intercept = estimator.fit_intercept
         with one_blas_thread():
             self.folds = [
-                Likelihood.of(holdout, len(self.classes), 1 / estimator.C, self.intercept)
+                Likelihood.of(holdout, len(self.classes), estimator.alpha, self.intercept)
                 for holdout in holdouts
             ]
         self.contrasts = len(self.classes) - 1

@@ -58,9 +58,16 @@ class Ensemble:
         return np.require(x, self.precision, ["C_CONTIGUOUS", "WRITEABLE"])
 
 
+def splits_by_level(fitted: Estimator) -> bool:
+    """Whether it has `categorical_features`, which a threshold does not describe."""
+    return getattr(fitted, "is_categorical_", None) is not None
+
+
 def ensemble_of(fitted: Estimator) -> Ensemble | None:
     """None for any model but these, and for their few settings that trees alone do not capture."""
     kind, classes = type(fitted), classes_of(fitted)
+    if splits_by_level(fitted):
+        return None
     if kind in SINGLE_TREES + FORESTS:
         members = fitted.estimators_ if kind in FORESTS else [fitted]
         trees = [_from_grown(member.tree_) for member in members]
@@ -73,7 +80,7 @@ def ensemble_of(fitted: Estimator) -> Ensemble | None:
         ]
         offset = fitted._raw_predict_init(np.zeros((1, fitted.n_features_in_)))[0]
         return Ensemble(trees, offset, False, _boosted_link(fitted), classes, np.float32)
-    if kind in BINNED and fitted.is_categorical_ is None and isinstance(fitted.loss, str):
+    if kind in BINNED and isinstance(fitted.loss, str):
         trees = [
             _from_binned(member.nodes, output)
             for stage in fitted._predictors

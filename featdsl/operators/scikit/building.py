@@ -23,7 +23,6 @@ _ON_FILES = {"input": "content", "memory": None}  # parameters that name files, 
 
 @cache
 def _classes() -> dict[str, Any]:
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.utils import all_estimators
 
     return dict(all_estimators())

@@ -22,8 +22,7 @@ from featdsl.plugin import (
 _TRUSTED = [
     "numpy.dtype",
     "numpy.mean",
-    "scipy._lib.array_api_compat.numpy._aliases.asarray",
-    "sklearn.impute._iterative.IterativeImputer",
+    "scipy.interpolate._bsplines._BSpline",
     "sklearn.impute._iterative._ImputerTriplet",
     "scipy.interpolate._bsplines.BSpline",
     *(f"sklearn.feature_selection.{module}.{name}" for name, module in SCORES.items()),
