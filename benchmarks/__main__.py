@@ -1,7 +1,5 @@
 """Run the benchmarks: `python -m benchmarks [MODULE[.WORKLOAD] ...] [--scale S] [--smoke]`."""
 
-from __future__ import annotations
-
 import argparse
 import compileall
 import contextlib

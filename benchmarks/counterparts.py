@@ -1,7 +1,5 @@
 """For each method of importance and selection, the usual way to get its answer without featdsl."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -19,6 +17,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
+lazy import shap
+lazy from lightgbm import LGBMClassifier
 
 from benchmarks import problems
 from benchmarks.harness import SMOKE_SCALE, Contest
@@ -117,16 +117,12 @@ def _outage(p: Problem) -> np.ndarray:
 
 
 def _linear_shap(p: Problem) -> np.ndarray:
-    import shap
-
     x, x_test, y, _ = p.sides
     explainer = shap.LinearExplainer(clone(LOGISTIC).fit(x, y), shap.maskers.Independent(x, len(x)))
     return mean_absolute(explainer.shap_values(x_test))
 
 
 def _total_gain(p: Problem) -> np.ndarray:
-    from lightgbm import LGBMClassifier
-
     booster = LGBMClassifier(verbose=-1, force_col_wise=True, random_state=0).fit(p.x, p.y).booster_
     return booster.feature_importance("gain")
 

@@ -4,8 +4,6 @@ A module in this folder holds workloads: functions that take a scale (1 is the u
 whatever is not to be timed, and return a `Contest`, or yield several.
 """
 
-from __future__ import annotations
-
 import gc
 import subprocess
 import sys

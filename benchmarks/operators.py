@@ -3,8 +3,6 @@
 A peer's answer is compared with ours only where both define the same result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Setting a script against the transformers of other libraries, each on its own kind of frame."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Real tables with a target, as featdsl takes them and as its peers do."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+lazy from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 
 import featdsl
 from benchmarks.harness import SMOKE_SCALE
@@ -46,15 +45,11 @@ class Problem:
     @cached_property
     def sides(self) -> list[np.ndarray]:
         """What `split test=0.3` gives: training and test features, then their targets."""
-        from sklearn.model_selection import train_test_split
-
         return train_test_split(self.x, self.y, test_size=0.3, random_state=0)
 
     @property
     def folds(self) -> Any:
         """What `cv=5` gives."""
-        from sklearn.model_selection import KFold, StratifiedKFold
-
         return (StratifiedKFold if self.classifies else KFold)(5, shuffle=True, random_state=0)
 
     def with_rows(self, rows: float) -> Problem:

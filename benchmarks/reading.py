@@ -1,7 +1,5 @@
 """Reading text files, against Polars given the right schema; and the cost of each refusal."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from functools import partial

@@ -1,7 +1,5 @@
 """What `--report` adds to a run, and how large the file is."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from benchmarks.harness import Command, Contest, workload

@@ -1,7 +1,5 @@
 """One row at a time, from a dict, through a pipeline that is already fitted."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any

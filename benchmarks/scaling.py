@@ -1,7 +1,5 @@
 """Tables that stream: their time and memory, and what streaming costs."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from pathlib import Path

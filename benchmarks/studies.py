@@ -1,7 +1,5 @@
 """Selection, importance and pruning, beside mlxtend, scikit-learn and shap."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from copy import copy
 from functools import partial
@@ -15,6 +13,7 @@ from sklearn.inspection import permutation_importance
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+lazy import shap
 
 from benchmarks import counterparts, problems
 from benchmarks.counterparts import LOGISTIC, same_curve, their_curve
@@ -104,8 +103,6 @@ def permutation(scale: float) -> Iterator[Contest]:
 
 
 def _shap(problem: Problem, depth: int | None, rows: float, scale: float) -> Contest:
-    import shap
-
     problem = problem.scaled(scale if scale <= SMOKE_SCALE else 1)
     forest = _forest(problem, scale, depth)
     explained = problem.with_rows(rows * scale).table.head(max(2, round(rows * scale)))

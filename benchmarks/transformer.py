@@ -1,7 +1,5 @@
 """`FeatTransformer` against the `ColumnTransformer` that it replaces, pandas in and NumPy out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Impute, scale and encode: in memory, from file to file, and on a small file."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,6 +9,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+lazy from polars_ds.pipeline import Blueprint
+lazy from sklearn.compose import make_column_transformer
+lazy from sklearn.impute import SimpleImputer
+lazy from sklearn.pipeline import make_pipeline
+lazy from sklearn.preprocessing import OneHotEncoder, RobustScaler
 
 import featdsl
 from benchmarks.harness import Command, Contest, workload
@@ -41,8 +44,6 @@ class Job:
         return featdsl.run(self.script, table).train
 
     def polars_ds_pipeline(self, table: pl.DataFrame) -> Any:
-        from polars_ds.pipeline import Blueprint
-
         steps = Blueprint(table).impute(self.numbers, "mean").robust_scale(self.numbers, 0.25, 0.75)
         return steps.one_hot_encode(self.levels).materialize()
 
@@ -50,11 +51,6 @@ class Job:
         return self.polars_ds_pipeline(table).transform(table)
 
     def column_transformer(self) -> Any:
-        from sklearn.compose import make_column_transformer
-        from sklearn.impute import SimpleImputer
-        from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import OneHotEncoder, RobustScaler
-
         return make_column_transformer(
             (make_pipeline(SimpleImputer(), RobustScaler(copy=False)), self.numbers),
             (OneHotEncoder(sparse_output=False, dtype=np.uint8), self.levels),

@@ -1,7 +1,5 @@
 """The operators that gain most where values repeat, on values that hardly do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

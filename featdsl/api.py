@@ -1,7 +1,5 @@
 """The functions that `featdsl` exports."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -102,7 +100,7 @@ def fit(
             fitted = fit_script(job)
     return replace(
         fitted,
-        notes=[*(note for each in [dataset, *tested] for note in each.notes), *fitted.notes],
+        notes=[*(*each.notes for each in [dataset, *tested]), *fitted.notes],
         sources=[Path(each) for each in (data, test) if each is not None and is_path(each)],
         in_parts=cluster is not None,
     )

@@ -1,7 +1,5 @@
 """The built-ins, which come in through the same hooks as any plugin."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from featdsl import importance, models, operators, selection

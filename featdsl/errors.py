@@ -1,10 +1,11 @@
 """Errors that a user can cause, with the place in the script that caused them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+lazy from difflib import get_close_matches
+
+lazy from rich.cells import cell_len
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,6 @@ class Span:
 
     def excerpt(self, reach: int = 100) -> str:
         """The source line, with carets under this stretch."""
-        from rich.cells import cell_len
-
         line = self.source.text.split("\n")[self.line - 1].replace("\t", " ")
         before, rest = line[: self.column - 1][-reach:], line[self.column - 1 :][:reach]
         carets = "^" * max(1, cell_len(rest[: self.end - self.start]))
@@ -118,8 +117,6 @@ def counted(number: int, noun: str) -> str:
 
 def closest(word: str, choices: Iterable[str]) -> str | None:
     """The choice that a word is probably a slip for."""
-    from difflib import get_close_matches
-
     by_folded = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(word.casefold(), by_folded, n=1)
     return by_folded[close[0]] if close else None

@@ -1,12 +1,10 @@
 """Keeping Python's collector of cycles out of the way."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_ALLOCATIONS_BETWEEN = 50_000
+_ALLOCATIONS_BETWEEN = 200_000  # more than the imports of a run make
 
 
 @contextmanager

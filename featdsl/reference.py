@@ -1,7 +1,5 @@
 """The reference, made from the operators themselves. Running this module prints it as a page."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -93,7 +91,7 @@ def page() -> str:
     parts = [_OPENING, _table(("Kind", "Names"), contents)]
     for kind in DESCRIBED:
         parts.append(f"## {heading(kind)}")
-        parts += [part for entry in registry.entries(kind) for part in _section(entry, registry)]
+        parts += [*_section(entry, registry) for entry in registry.entries(kind)]
     return "\n\n".join(parts) + "\n"
 
 

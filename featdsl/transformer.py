@@ -1,7 +1,5 @@
 """A script as a scikit-learn transformer."""
 
-from __future__ import annotations
-
 import re
 from os import PathLike
 from typing import Any, Self

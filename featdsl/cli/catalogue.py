@@ -1,7 +1,5 @@
 """`ops` and `plugins`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from rich.padding import Padding

@@ -7,6 +7,12 @@ from typing import Annotated, Any, Literal
 import typer
 
 import featdsl
+lazy from featdsl.api import installed
+lazy from featdsl.cli.catalogue import show_entry, show_index, show_plugins
+lazy from featdsl.cli.drifting import show_drift
+lazy from featdsl.cli.exporting import export_pipeline
+lazy from featdsl.cli.running import Outputs, apply_pipeline, run_script
+lazy from featdsl.cli.terminal import show_text
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -40,8 +46,6 @@ def _print_version(wanted: bool) -> None:
 
 
 def _reference_names() -> list[str]:
-    from featdsl.api import installed
-
     return sorted({entry.name for entry in installed().entries() if entry.called != "routine"})
 
 
@@ -82,8 +86,6 @@ def run(
 
     Example: featdsl run script.feat train.csv -o out.csv --save pipeline.json
     """
-    from featdsl.cli.running import Outputs, run_script
-
     if json and str(output) == "-":
         raise typer.BadParameter("--json and -o - would both write to stdout")
     run_script(script, data, target, test, cluster, Outputs(output, save, report, json))
@@ -95,8 +97,6 @@ def apply(pipeline: Saved, data: Data, output: Out = None, cluster: Cluster = No
 
     Example: featdsl apply pipeline.json new.csv -o features.csv
     """
-    from featdsl.cli.running import apply_pipeline
-
     apply_pipeline(pipeline, data, output, cluster)
 
 
@@ -108,8 +108,6 @@ def predict(pipeline: Saved, data: Data, output: Out = None, cluster: Cluster = 
 
     Example: featdsl predict pipeline.json new.csv -o predictions.csv
     """
-    from featdsl.cli.running import apply_pipeline
-
     apply_pipeline(pipeline, data, output, cluster, predicting=True)
 
 
@@ -137,8 +135,6 @@ def explain(pipeline: Saved) -> None:
 
     Example: featdsl explain pipeline.json
     """
-    from featdsl.cli.terminal import show_text
-
     show_text(featdsl.load(pipeline).explain())
 
 
@@ -164,8 +160,6 @@ def export(
 
     Example: featdsl export pipeline.json --to sql --dialect postgres
     """
-    from featdsl.cli.exporting import export_pipeline
-
     options = {"dialect": dialect, "table": table}
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     if given and to != "sql":
@@ -191,8 +185,6 @@ def drift(
 
     Example: featdsl drift pipeline.json new.csv --fail-above 0.25
     """
-    from featdsl.cli.drifting import show_drift
-
     if fail_above is not None and not fail_above >= 0:  # NaN would let everything pass
         raise typer.BadParameter("--fail-above needs a number that is at least 0")
     show_drift(pipeline, data, fail_above, json)
@@ -209,8 +201,6 @@ def ops(
 
     Example: featdsl ops impute
     """
-    from featdsl.cli.catalogue import show_entry, show_index
-
     show_index() if name is None else show_entry(name)
 
 
@@ -220,6 +210,4 @@ def plugins() -> None:
 
     Example: featdsl plugins
     """
-    from featdsl.cli.catalogue import show_plugins
-
     show_plugins()

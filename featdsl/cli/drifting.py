@@ -1,7 +1,5 @@
 """`drift`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import msgspec

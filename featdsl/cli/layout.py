@@ -1,7 +1,5 @@
 """Fitting a table to the terminal, so that no number is ever wrapped or cut."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

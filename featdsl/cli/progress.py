@@ -1,13 +1,8 @@
 """The progress bar."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+lazy from rich.progress import BarColumn, Progress, TextColumn
 
 from featdsl.cli.terminal import err, literal
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 
 class ProgressBar:
@@ -32,8 +27,6 @@ class ProgressBar:
 
 
 def _started() -> Progress:
-    from rich.progress import BarColumn, Progress, TextColumn
-
     label, count = (
         TextColumn("{task.description}", markup=False),
         TextColumn("{task.fields[count]}"),

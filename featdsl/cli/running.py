@@ -1,7 +1,5 @@
 """`run`, `apply` and `predict`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +15,7 @@ from featdsl.io.writing import check_outputs, write_stdout
 from featdsl.pipeline.opening import Address
 from featdsl.pipeline.running import replay_data
 from featdsl.planner.results import Run, output_paths
+lazy from featdsl.engine.cluster import connected
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,6 @@ def _kept_open(cluster: str | None) -> Iterator[Address | None]:
     if cluster is None:
         yield None
         return
-    from featdsl.engine.cluster import connected
-
     with connected(cluster) as client:
         yield client
 

@@ -1,7 +1,5 @@
 """Results and rows as terminal tables."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

@@ -1,29 +1,24 @@
 """What the terminal shows. Results go to stdout, and all else to stderr."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
 
 from featdsl.errors import FeatError, ScriptErrors, counted
-
-if TYPE_CHECKING:
-    from featdsl.pipeline.running import Replayed
-    from featdsl.planner.results import Outcome, Run
-    from featdsl.plugin.registry import Registry
+lazy from featdsl.cli.tables import FIRST_ROWS, first_rows, result_table
+lazy from featdsl.io.writing import discard
+lazy from featdsl.pipeline.running import Replayed
+lazy from featdsl.planner.results import Outcome, Run
+lazy from featdsl.plugin.registry import Registry
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
         """A reader that has had enough, such as `head`, must not stop the files being written."""
-        from featdsl.io.writing import discard
-
         self.quiet = True
         discard(self.file)
 
@@ -60,8 +55,6 @@ def warn_of_broken_plugins(registry: Registry) -> None:
 
 
 def show_run(run: Run, results_to_stdout: bool) -> None:
-    from featdsl.cli.tables import result_table
-
     for note in run.notes:
         tell(note, "")
     for step in run.steps:
@@ -88,8 +81,6 @@ def _some(names: Sequence[str], most: int = 10) -> str:
 
 
 def show_first_rows(rows: Replayed, called: str) -> None:
-    from featdsl.cli.tables import FIRST_ROWS, first_rows
-
     head = rows.head(FIRST_ROWS)
     out.print(f"\n{counted(rows.count(), called)}, {counted(head.width, 'column')}", style="cyan")
     first_rows(head, out).show(out)

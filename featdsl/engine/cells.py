@@ -1,7 +1,5 @@
 """Statistics of groups that are already numbered, which needs no hashing and no sorting."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -12,9 +10,9 @@ from numpy.typing import NDArray
 from featdsl.engine.conversion import convert
 from featdsl.engine.statistics import Statistic
 from featdsl.formulas import Formula
-from featdsl.numerics.arrays import Floats, Ints
+from featdsl.numerics.arrays import Array, Floats, Ints
 
-Sums = NDArray[np.float64]
+type Sums = NDArray[np.float64]
 
 
 class CellSums(Statistic[Sums]):
@@ -35,7 +33,7 @@ class CellSums(Statistic[Sums]):
             cells *= 2
             cells += convert(x, pl.UInt8(), "").to_numpy()
             falses, trues = np.bincount(cells, minlength=2 * size).reshape(size, 2).T
-            sums = [falses + trues, trues, trues][: 2 + self.squares]
+            sums: list[Array] = [falses + trues, trues, trues][: 2 + self.squares]
         else:
             values = x.cast(pl.Float64).to_numpy()
             powers = [None, values, *([values * values] if self.squares else [])]

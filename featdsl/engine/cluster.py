@@ -1,7 +1,5 @@
 """Workers on a Dask cluster. Scheduling, and running a lost task again, are Dask's."""
 
-from __future__ import annotations
-
 import logging
 import re
 import warnings
@@ -9,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from featdsl.engine.shipping import pack, unpack
 from featdsl.engine.workers import Job, merge_in_pairs
@@ -23,7 +21,6 @@ except ImportError as error:
         "a cluster needs Dask", 'install it: `pip install "dask[distributed]"`'
     ) from error
 
-T = TypeVar("T")
 
 PATIENCE_SECONDS = 5
 _ADDRESS = re.compile(r"(tcp|tls)://(\[[\w:.]+\]|[\w.-]+):[0-9]{1,5}")
@@ -104,7 +101,7 @@ class Cluster:
             finally:
                 self._client = None
 
-    def reduce(
+    def reduce[T](
         self, job: Job[T], count: int, merge: Callable[[T, T], T], done: Callable[[int], None]
     ) -> T:
         with self.session() as client, _faults():
@@ -124,7 +121,7 @@ class Cluster:
                 client.cancel([whole, *finishing.futures])
         return result
 
-    def _map(self, work: Callable[[Any], T], tasks: Sequence[Any]) -> Iterator[T]:
+    def _map[T](self, work: Callable[[Any], T], tasks: Sequence[Any]) -> Iterator[T]:
         with self.session() as client, _faults():
             packed = _shipped(client, (partial(_do_task, work, tasks),))
             for future in client.map(_work, [packed] * len(tasks), range(len(tasks)), pure=False):
@@ -159,5 +156,5 @@ def _merge(packed: bytes, first: Any, second: Any) -> Any:
     return _unpacked(packed)[1](first, second)
 
 
-def _do_task(work: Callable[[Any], T], tasks: Sequence[Any], at: int) -> T:
+def _do_task[T](work: Callable[[Any], T], tasks: Sequence[Any], at: int) -> T:
     return work(tasks[at])

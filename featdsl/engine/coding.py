@@ -1,7 +1,5 @@
 """A column that repeats, as its distinct values and a number for each row."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Giving a column the type that it had in training, with nothing lost."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from featdsl.errors import FeatError

@@ -1,7 +1,5 @@
 """How several columns vary together."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any, NamedTuple

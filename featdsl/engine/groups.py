@@ -1,7 +1,5 @@
 """Statistics by level. Levels are sorted, and a missing key is a level of its own, the last."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A table in memory, on which formulas and statistics are computed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -56,7 +54,7 @@ class MemoryTable:
 
     def answer(self, queries: Sequence[Query]) -> list[Any]:
         needs, jobs = zip(*map(self._planned, queries), strict=True) if queries else ((), ())
-        self.prepare([formula for each in needs for formula in each])
+        self.prepare([*each for each in needs])
         return side_by_side(lambda job: job(), jobs, self.height)
 
     def frame(self, outputs: Sequence[Output], rows: Formula = EVERY_ROW) -> pl.DataFrame:

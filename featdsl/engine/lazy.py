@@ -1,7 +1,5 @@
 """Formulas as a Polars query that has yet to run."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 
@@ -31,7 +29,7 @@ def query(
 ) -> pl.LazyFrame:
     """The outputs for these rows of the frame. The fatal checks raise when it is collected."""
     fatal = [check for check in checks if check.fatal]
-    roots = [rows, *computed(outputs), *(x for check in fatal for x in check.formulas)]
+    roots = [rows, *computed(outputs), *(*check.formulas for check in fatal)]
     lowering = Lowering(roots)
     given = {
         str(at): column(leaf.name)

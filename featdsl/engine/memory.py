@@ -1,8 +1,8 @@
 """Refusing work that cannot fit in memory, before the system ends it without a word."""
 
-from __future__ import annotations
-
 from pathlib import Path
+
+lazy import psutil
 
 from featdsl.errors import FeatError
 
@@ -16,8 +16,6 @@ _FEWER_ROWS = (
 
 
 def available() -> int:
-    import psutil
-
     free: int = psutil.virtual_memory().available
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
     return free if limit == "max" else min(free, int(limit) - psutil.Process().memory_info().rss)

@@ -1,7 +1,5 @@
 """Exact quantiles: by selection in memory, and by refining a histogram for a table in parts."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What a fitted script gives for each row: its columns, and the checks on them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

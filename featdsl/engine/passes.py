@@ -1,7 +1,5 @@
 """Statistics of a table in parts, as passes in which each part is summarised by itself."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -3,16 +3,13 @@
 There is no event loop. A coroutine yields a list of requests and is sent a list of replies.
 """
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Generator
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-T = TypeVar("T")
-Asking = Generator[list["Request[Any]"], list[Any], T]
+type Asking[T] = Generator[list[Request[Any]], list[Any], T]
 
 
-class Request(Generic[T]):
+class Request[T]:
     def __await__(self) -> Asking[T]:
         (reply,) = yield [self]
         return self.accept(reply)
@@ -22,7 +19,7 @@ class Request(Generic[T]):
         return answer
 
 
-def drive(awaitable: Awaitable[T], reply: Callable[[list[Request[Any]]], list[Any]]) -> T:
+def drive[T](awaitable: Awaitable[T], reply: Callable[[list[Request[Any]]], list[Any]]) -> T:
     """Run a coroutine to its end, replying to each round of requests."""
     coroutine, replies = awaitable.__await__(), None
     try:
@@ -35,7 +32,7 @@ def drive(awaitable: Awaitable[T], reply: Callable[[list[Request[Any]]], list[An
         coroutine.close()
 
 
-class together(Generic[T]):
+class together[T]:
     """Await several requests or coroutines at once, so that one pass over the data serves all."""
 
     def __init__(self, *awaitables: Awaitable[T]) -> None:
@@ -55,7 +52,7 @@ class together(Generic[T]):
                         results[index] = finished.value
                 if not waiting:
                     return results
-                answers = iter((yield [each for asked in waiting.values() for each in asked]))
+                answers = iter((yield [*asked for asked in waiting.values()]))
                 inbox = {index: [next(answers) for _ in asked] for index, asked in waiting.items()}
         finally:
             for task in tasks:

@@ -1,7 +1,5 @@
 """Sets of rows. A set is a condition, so it means the same however the table is read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """A bounded number of rows, for work that a summary cannot serve."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

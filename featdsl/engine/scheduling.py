@@ -3,8 +3,6 @@
 Nodes come in the order of `walk`, and only those that have yet to be computed.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 

@@ -3,8 +3,6 @@
 A long script makes formulas too deep for pickle's recursion, so their nodes travel in a flat list.
 """
 
-from __future__ import annotations
-
 import pickle
 from io import BytesIO
 from typing import Any

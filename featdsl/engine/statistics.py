@@ -1,11 +1,9 @@
 """The statistics of one column. All are of the training rows, and skip missing values."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Sequence
 from datetime import date, datetime
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -16,13 +14,11 @@ from featdsl.engine.requests import Request
 from featdsl.errors import FeatError
 from featdsl.formulas import Column, Formula, Scalar, Type
 
-T = TypeVar("T")
-
-UNKNOWN = object()  # the reply when a script is rehearsed without its data
+UNKNOWN = sentinel("UNKNOWN")  # the reply when a script is rehearsed without its data
 ANY_LEVEL = "\uffff"  # the level in a guess; a name that holds it stands for a family of columns
 
 
-class Statistic(Request[T]):
+class Statistic[T](Request[T]):
     """A summary of some formulas over the training rows."""
 
     def __init__(self, *formulas: Formula) -> None:
@@ -65,7 +61,7 @@ class Statistic(Request[T]):
         return self.finish(reply)
 
 
-class OfRepeats(Statistic[T]):
+class OfRepeats[T](Statistic[T]):
     """A statistic that, if it has one formula, can take each value once, with its count."""
 
     def summarize_repeats(self, values: pl.Series, counts: pl.Series) -> Any:
@@ -224,7 +220,7 @@ class Gather(Statistic[list[pl.Series]]):
         return [pl.Series([some_value(x)]) for x in self.formulas]
 
 
-class Over(Request[T]):
+class Over[T](Request[T]):
     """A statistic of some other rows than the training rows. Only the planner asks for these."""
 
     def __init__(self, rows: Formula, statistic: Statistic[T]) -> None:

@@ -1,7 +1,5 @@
 """A table that is read a part at a time, in this process or on a cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -119,7 +117,7 @@ class StreamedTable:
 
     def _scan(self, scans: Sequence[Any]) -> list[Any]:
         queries = [(scan.statistic, scan.rows) for scan in scans if isinstance(scan, Scan)]
-        names = _names([x for statistic, rows in queries for x in (rows, *statistic.formulas)])
+        names = _names([*(rows, *statistic.formulas) for statistic, rows in queries])
         if self.workers is HERE:
             self.source.keep(names)
         job = partial(self.source.answer, queries, names)

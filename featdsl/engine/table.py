@@ -1,7 +1,5 @@
 """What the planner and the pipeline ask of a table, whether it is in memory or streams."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -13,7 +11,7 @@ from featdsl.engine.statistics import Statistic
 from featdsl.formulas import Formula
 from featdsl.formulas.graph import untouched
 
-Query = tuple[Statistic[Any], Formula]  # a statistic, and the rows to take it over
+type Query = tuple[Statistic[Any], Formula]  # a statistic, and the rows to take it over
 
 
 class Table(Protocol):

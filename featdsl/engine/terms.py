@@ -1,10 +1,8 @@
 """The terms of texts: their words or characters, alone or in runs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, TypeVar
+from typing import Literal
 
 import polars as pl
 
@@ -12,13 +10,12 @@ from featdsl.engine.statistics import ANY_LEVEL, OfRepeats
 from featdsl.engine.threads import side_by_side
 from featdsl.formulas import Formula
 
-T = TypeVar("T")
-Tokens = Literal["word", "char"]
+type Tokens = Literal["word", "char"]
 
 _BYTES_AT_ONCE = 2**19  # terms take many times the room of their text
 
 
-def using_terms(
+def using_terms[T](
     use: Callable[[pl.DataFrame], T], texts: pl.Series, tokens: Tokens, ngrams: tuple[int, int]
 ) -> list[T]:
     """Give `use` each occurrence of a `term`, with its `row`, for some whole rows at a time."""

@@ -1,22 +1,16 @@
 """Work on many columns at once, where one Polars query cannot say it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import current_thread
-from typing import TypeVar
 
 import polars as pl
-
-Task = TypeVar("Task")
-T = TypeVar("T")
 
 _ROWS_WORTH_THREADS = 100_000
 
 
-def side_by_side(work: Callable[[Task], T], tasks: Sequence[Task], rows: int) -> list[T]:
+def side_by_side[Task, T](work: Callable[[Task], T], tasks: Sequence[Task], rows: int) -> list[T]:
     """The result of each task, which has so many rows to go through."""
     within = current_thread().name.startswith(__name__)  # a task that waited could wait forever
     if rows < _ROWS_WORTH_THREADS or len(tasks) < 2 or within:

@@ -1,7 +1,5 @@
 """The values of formulas on rows in memory."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -57,7 +55,7 @@ class Values:
         self._keep(inputs, lambda x: _normalized(self._read(x.name), x.type))
         self._code(worth_coding(pending, self._known, self._height))
         for routines in in_stages(pending):
-            args = [arg for each in routines for arg in each.args]
+            args = [*each.args for each in routines]
             self._compute_by_level(args)
             self._compute(args)
             for outputs in side_by_side(self._apply, routines, self._height):
@@ -138,7 +136,7 @@ class Values:
         deciding = self._deciding(nodes)
         others = [x for x in nodes if x.key not in deciding and x.key not in self._known]
         parts = defaultdict[Coded, list[Formula]](list)
-        for part in self._unknown([*formulas, *(arg for node in others for arg in node.args)]):
+        for part in self._unknown([*formulas, *(*node.args for node in others)]):
             if part.key in deciding:
                 parts[deciding[part.key]].append(part)
         by_level: dict[Formula, pl.Series] = {}

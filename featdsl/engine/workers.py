@@ -1,16 +1,15 @@
 """Who works through the parts of a table. A job is a function of a part's place."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol, TypeVar
+from typing import Protocol
 
-T = TypeVar("T")
-Job = Callable[[int], T]
-Progress = Callable[[str, int, int], None]  # what is being done, how much is done, and of how much
+type Job[T] = Callable[[int], T]
+type Progress = Callable[
+    [str, int, int], None
+]  # what is being done, how much is done, and of how much
 
 # Polars spreads each part over the cores. A second fills the gaps; more would only take memory.
 _AT_ONCE = 2
@@ -24,7 +23,7 @@ class Workers(Protocol):
     def session(self) -> AbstractContextManager[object]:
         """Keeps the workers at hand for several jobs."""
 
-    def reduce(
+    def reduce[T](
         self, job: Job[T], count: int, merge: Callable[[T, T], T], done: Callable[[int], None]
     ) -> T:
         """The job's results for every part, merged in order. `done` hears of each part."""
@@ -34,7 +33,7 @@ class _ThisProcess:
     def session(self) -> AbstractContextManager[object]:
         return nullcontext()
 
-    def reduce(
+    def reduce[T](
         self, job: Job[T], count: int, merge: Callable[[T, T], T], done: Callable[[int], None]
     ) -> T:
         return merge_in_pairs(in_order(job, count, done), merge)
@@ -43,7 +42,7 @@ class _ThisProcess:
 HERE: Workers = _ThisProcess()
 
 
-def in_order(
+def in_order[T](
     job: Job[T], count: int, done: Callable[[int], None], at_once: int = _AT_ONCE
 ) -> Iterator[T]:
     """The job's result for each part, with the next few already under way."""
@@ -57,7 +56,7 @@ def in_order(
             done(at)
 
 
-def merge_in_pairs(items: Iterable[T], merge: Callable[[T, T], T]) -> T:
+def merge_in_pairs[T](items: Iterable[T], merge: Callable[[T, T], T]) -> T:
     """Merge as a balanced tree, so that growing summaries stay cheap and rounding stays small."""
     stack: list[T] = []
     for number, item in enumerate(items, 1):

@@ -1,29 +1,25 @@
 """A fitted pipeline as code that runs without featdsl."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from featdsl.errors import FeatError, suggest
 from featdsl.formulas.forms import DIALECTS, Unportable
 from featdsl.pipeline.fitted import Fitted
+lazy from featdsl.export.module import module
+lazy from featdsl.export.query import query
 
 __all__ = ["DIALECTS", "to_python", "to_sql"]
 
 
 def to_python(fitted: Fitted) -> str:
     """A module with `transform_row`, which needs only the standard library."""
-    from featdsl.export.module import module
-
     with _naming_the_step(fitted, "Python"):
         return module(fitted)
 
 
 def to_sql(fitted: Fitted, dialect: str, table: str) -> str:
     """A query that computes the features of a table's rows. The target is left out."""
-    from featdsl.export.query import query
-
     known = "postgres" if dialect == "postgresql" else dialect
     if known not in DIALECTS:
         raise FeatError(

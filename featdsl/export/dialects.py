@@ -1,7 +1,5 @@
 """How each database spells names, values and types, and what it cannot hold."""
 
-from __future__ import annotations
-
 import csv
 import math
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Lowering formulas to SQL expressions, over values that earlier steps of the query compute."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

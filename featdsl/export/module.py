@@ -1,7 +1,5 @@
 """The row function as a module of its own, with a copy of each helper that it calls."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """A program as one SELECT, over a chain of steps that each compute what the next one needs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from featdsl.engine.outputs import Check, Output
@@ -23,7 +21,7 @@ def query(program: Program, dialect: str, table: str) -> str:
     database.refuse_merging(each.name for each in program.inputs)
     database.refuse_merging(each.name for each in program.outputs)
     checks = [check for check in program.checks if check.fatal]
-    roots = [program.rows, *(x for check in checks for x in check.formulas)]
+    roots = [program.rows, *(*check.formulas for check in checks)]
     roots += [each.formula for each in program.outputs if untouched(each.formula) is None]
     sql = Expressions(roots, database)
     columns = [f"{_result(sql, each)} AS {database.name(each.name)}" for each in program.outputs]
@@ -71,7 +69,7 @@ def _chain(sql: Expressions, table: str, columns: Sequence[str], condition: str 
         parts[1::2] = [f"t.{name if step else values[name].code}" for name in parts[1::2]]
         return "".join(parts)
 
-    live = {name for code in [*columns, condition or ""] for name in references(code)}
+    live = {*references(code) for code in [*columns, condition or ""]}
     last = max((values[name].step for name in live), default=0)
     final = select(last, columns) + (f"\nWHERE {resolved(last, condition)}" if condition else "")
     order = {name: place for place, name in enumerate(values)}
@@ -82,5 +80,5 @@ def _chain(sql: Expressions, table: str, columns: Sequence[str], condition: str 
             for name in sorted(live, key=order.__getitem__)
         ]
         steps.append(f"{stem}_{step} AS MATERIALIZED (\n{select(step - 1, items)}\n)")
-        live = {name for item in items for name in references(item)}
+        live = {*references(item) for item in items}
     return (f"WITH {', '.join(reversed(steps))}\n" if steps else "") + final + "\n"

@@ -1,7 +1,5 @@
 """What operators write formulas with, beside Python's own operators."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Turning a value of one type into another."""
 
-from __future__ import annotations
-
 import re
 
 from featdsl.formulas.builder import fn, lookup

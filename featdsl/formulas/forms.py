@@ -5,18 +5,16 @@ and the arguments and returns the text. A SQL form brings its own brackets, so t
 anywhere. No form may raise, whatever the values: it is computed even in a branch that is not taken.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from featdsl.formulas.types import Scalar, Type
 
 DIALECTS = ("duckdb", "postgres", "sqlite")
 
-Form: TypeAlias = str | Callable[..., str]
-SqlForm: TypeAlias = Form | Mapping[str, Form]
+type Form = str | Callable[..., str]
+type SqlForm = Form | Mapping[str, Form]
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,9 @@
 """Walking and rewriting formulas, with no recursion: a long script makes a deep graph."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
 
 from featdsl.formulas.nodes import Array, Call, Column, Formula, Input, Literal
-
-Source = TypeVar("Source", bound=Hashable)
 
 
 def walk(roots: Iterable[Formula], stop: Callable[[Formula], bool] | None = None) -> list[Formula]:
@@ -36,7 +31,9 @@ def count_uses(nodes: Iterable[Formula], roots: Iterable[Formula]) -> Counter[by
     return Counter([arg.key for node in nodes for arg in node.args] + [root.key for root in roots])
 
 
-def sole_sources(nodes: Iterable[Formula], given: Mapping[bytes, Source]) -> dict[bytes, Source]:
+def sole_sources[Source: Hashable](
+    nodes: Iterable[Formula], given: Mapping[bytes, Source]
+) -> dict[bytes, Source]:
     """The given sources, carried on to each node of a walk that varies with just one of them."""
     found = dict(given)
     for node in nodes:

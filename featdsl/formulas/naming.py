@@ -1,7 +1,5 @@
 """A graph of formulas as a list of named definitions, which is how it is saved and shown."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

@@ -1,12 +1,10 @@
 """Formulas: typed, immutable graphs that Python's operators build."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 from hashlib import blake2b
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
 import polars as pl
 
@@ -15,8 +13,8 @@ from featdsl.formulas.routines import Routine
 from featdsl.formulas.signatures import Slot, resolve
 from featdsl.formulas.types import Scalar, Type, finite, type_of, zone_of
 
-Operand: TypeAlias = "Formula | Scalar"
-_Binary: TypeAlias = "Callable[[Formula, Operand], Formula]"
+type Operand = Formula | Scalar
+type _Binary = Callable[[Formula, Operand], Formula]
 
 _DATES = frozenset([Type.DATE, Type.DATETIME])
 _MOST_ARGUMENTS = 32  # the parsers of Python and of the databases have limits

@@ -1,7 +1,5 @@
 """The way out for what formulas cannot say."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import ClassVar
 

@@ -34,7 +34,7 @@ def int64(x: int) -> int | None:
 def power(base: float, exponent: float) -> float:
     try:
         return float_power(base, exponent)
-    except OverflowError, ValueError:
+    except (OverflowError, ValueError):
         return nan
 
 

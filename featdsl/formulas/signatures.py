@@ -1,7 +1,5 @@
 """The function table: each formula function's type rule, beside its forms."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -97,7 +95,7 @@ def _match(function: Function, types: tuple[Type, ...]) -> Signature | None:
         slot if isinstance(slot, Type) else given if slot is Slot.SETTING else same
         for given, slot in pairs
     )
-    if not all(map(Type.fits, types, wants)):
+    if not all(map(Type.fits, types, wants, strict=True)):
         return None
     gives = function.gives if isinstance(function.gives, Type) else same
     return Signature(function, slots, wants, gives)

@@ -1,7 +1,5 @@
 """What lowering to Python and to SQL have in common: which values are inlined, and which named."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace

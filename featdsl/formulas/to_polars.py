@@ -1,7 +1,5 @@
 """Lowering formulas to Polars expressions, with one projection for each layer of dependency."""
 
-from __future__ import annotations
-
 import sys
 from collections import defaultdict
 from collections.abc import Container, Sequence

@@ -3,8 +3,6 @@
 A user's text reaches the code only through `repr`.
 """
 
-from __future__ import annotations
-
 import ast
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -62,7 +60,7 @@ class Statements(Writer):
         terms = [arg for arg in args if isinstance(arg, Term)]
         guards: tuple[str, ...] = ()
         if function.missing is Missing.WITH_ANY:
-            guards = tuple(dict.fromkeys(name for term in terms for name in term.guards))
+            guards = tuple(dict.fromkeys(*term.guards for term in terms))
             args = [replace(arg, guards=()) if isinstance(arg, Term) else arg for arg in args]
         wild = (function.partial and node.type is Type.FLOAT) or any(x.wild for x in terms)
         term = over(node, f"({fill(function.row, self, args)})", args, guards=guards, wild=wild)

@@ -1,7 +1,5 @@
 """Formulas as a script would write them."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from datetime import date
@@ -14,7 +12,7 @@ _BINDING = {name: level for level, names in enumerate(_LEVELS) for name in names
 _KEYWORDS = {"if", "then", "else", "or", "and", "not", "in", "true", "false", "null"}
 _MOST_LISTED = 12
 
-Names = Mapping[bytes, tuple[str, Formula]]
+type Names = Mapping[bytes, tuple[str, Formula]]
 
 
 def quote(name: str) -> str:

@@ -1,7 +1,5 @@
 """The types of formulas, and how Polars' many data types map onto them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from datetime import date, datetime

@@ -1,10 +1,9 @@
 """Importance that a fitted model carries within it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featdsl.plugin import FeatError, Importance, ImportanceMethod, Study, Type
+lazy from featdsl.numerics.linear import coefficients
 
 _COMPARABLE = 10  # the ratio of spreads up to which coefficients can be compared
 
@@ -44,8 +43,6 @@ class Coefficients(ImportanceMethod):
     default_threshold = 1e-5
 
     def measure(self, study: Study) -> Importance:
-        from featdsl.numerics.linear import coefficients
-
         if (weights := coefficients(study.fitted)) is None:
             raise FeatError(
                 f"`coef` needs a linear model, and `{study.model_name}` is not one",

@@ -1,10 +1,9 @@
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import polars as pl
+lazy from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from featdsl.numerics.arrays import Array, Estimator
 from featdsl.numerics.holdout import Holdout
@@ -26,8 +25,6 @@ class Evaluate(Operator, Scoring):
 
     async def fit(self, columns: Columns) -> Edits:
         study = await Examine(await TheFeatures(), self, refit_all=True)
-        from sklearn.dummy import DummyClassifier, DummyRegressor
-
         dummy = DummyClassifier if study.target.task is Task.CLASSIFICATION else DummyRegressor
         scores, baselines = [], []
         for fitted, holdout in zip(study.fits, study.holdouts, strict=True):

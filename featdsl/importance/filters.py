@@ -1,16 +1,15 @@
 """Importance with no model: how each feature, taken alone, goes with the target."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
+lazy from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from featdsl.errors import counted, listing
 from featdsl.formulas.to_text import quote
 from featdsl.importance.pairs import Pairs
-from featdsl.numerics.arrays import Floats, Mask
+from featdsl.numerics.arrays import Array, Floats, Mask
 from featdsl.numerics.correlation import PairSums, share
 from featdsl.plugin import (
     FeatError,
@@ -22,6 +21,7 @@ from featdsl.plugin import (
     Type,
     together,
 )
+lazy from featdsl.numerics.parallel import on_every_core
 
 _NEIGHBOURS = 3
 _THREADED_CELLS = 50_000
@@ -96,8 +96,6 @@ class MutualInformation(Filter):
     name = "mutual_info"
 
     def measure(self, study: Study) -> Importance:
-        from featdsl.numerics.parallel import on_every_core
-
         present = ~np.isnan(study.x)
         complete = np.asarray(present.all(axis=0))
         values = np.zeros(len(complete))
@@ -110,8 +108,6 @@ class MutualInformation(Filter):
 
 
 def _information(study: Study, rows: Mask, columns: Mask) -> Floats:
-    from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
-
     x, y = study.x[np.ix_(rows, columns)], study.y[rows]
     by_class = study.target.task is Task.CLASSIFICATION
     if not x.size or len(y) <= _NEIGHBOURS or (by_class and np.bincount(y).max() < 2):
@@ -138,7 +134,7 @@ def _class_sizes(sums: PairSums) -> Floats:
 
 
 @np.errstate(all="ignore")
-def _explained(sums: PairSums) -> tuple[Floats, Floats, Floats]:
+def _explained(sums: PairSums) -> tuple[Floats, Floats, Array]:
     """For each feature: the share of variance explained, by how many rows, and how many terms."""
     rows = sums.count[:, 0]
     if sums.products.shape[1] == 1:

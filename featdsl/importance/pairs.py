@@ -1,7 +1,5 @@
 """The statistic behind correlations and the tests that are built on them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce
 

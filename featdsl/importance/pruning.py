@@ -1,10 +1,9 @@
-from __future__ import annotations
-
 from functools import partial
 from typing import Annotated
 
 import polars as pl
 from msgspec import Meta
+lazy from sklearn.base import clone
 
 from featdsl.plugin import (
     Columns,
@@ -18,6 +17,9 @@ from featdsl.plugin import (
     Seed,
     TheFeatures,
 )
+lazy from featdsl.numerics.fitting import fit
+lazy from featdsl.numerics.pruning import path_by_folds
+lazy from featdsl.numerics.searches import first_best
 
 
 class PruningPath(Operator):
@@ -43,12 +45,6 @@ class PruningPath(Operator):
             model=self.model, metric=self.metric, cv=self.cv, sample=self.sample, seed=self.seed
         )
         study = await Examine(await TheFeatures(), scoring, default_model="tree", only_model=True)
-        from sklearn.base import clone
-
-        from featdsl.numerics.fitting import fit
-        from featdsl.numerics.pruning import path_by_folds
-        from featdsl.numerics.searches import first_best
-
         estimator, metric = study.estimator, study.metric
         path, by_fold = path_by_folds(estimator, study.x, study.y, study.holdouts, metric)
         (own,), tests = study.holdouts_on("train"), study.holdouts_on("test")

@@ -1,7 +1,5 @@
 """Importance as the score that is lost when a feature is shuffled, left out or blanked."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
@@ -11,6 +9,8 @@ from msgspec import Meta
 
 from featdsl.numerics.arrays import Floats, as_masks, tracked
 from featdsl.plugin import FeatError, Importance, ImportanceMethod, Study
+lazy from featdsl.numerics import permutation
+lazy from featdsl.numerics.scorers import subset_scorer
 
 
 class Permutation(ImportanceMethod):
@@ -35,8 +35,6 @@ class Permutation(ImportanceMethod):
         return "rf" if self.oob else None
 
     def measure(self, study: Study) -> Importance:
-        from featdsl.numerics import permutation
-
         settings = study.metric, study.groups, self.repeats, study.seed
         provenance = None
         if self.oob:
@@ -69,8 +67,6 @@ class DropColumn(ImportanceMethod):
     name = "drop_column"
 
     def measure(self, study: Study) -> Importance:
-        from featdsl.numerics.scorers import subset_scorer
-
         scorer = subset_scorer(study.estimator, study.holdouts, study.metric)
         scorer.progress = study.progress
         scores = scorer.score(~as_masks([[], *study.groups], len(study.features)))
@@ -89,13 +85,11 @@ class Outage(ImportanceMethod):
 
     def measure(self, study: Study) -> Importance:
         def scores(inputs: Sequence[str]) -> list[float]:
-            return list(map(study.metric.score, study.fits, study.without(inputs)))
+            return list(map(study.metric.score, study.fits, study.without(inputs), strict=True))
 
         if study.grouped == "correlated":
             groups, names = study.groups, None
-            outages = [
-                sorted({name for at in each for name in study.inputs[at]}) for each in groups
-            ]
+            outages = [sorted({*study.inputs[at] for at in each}) for each in groups]
         else:
             needing: dict[str, list[int]] = {}
             for at, inputs in enumerate(study.inputs):

@@ -1,7 +1,5 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +7,7 @@ from featdsl.errors import counted
 from featdsl.numerics.arrays import BATCH_CELLS, Estimator, Floats, batches, spaced
 from featdsl.numerics.holdout import Holdout
 from featdsl.plugin import Importance, ImportanceMethod, Study
-
-if TYPE_CHECKING:
-    from featdsl.numerics.shap import Shap
+lazy from featdsl.numerics.shap import Shap, estimate_shap, exact_shap
 
 MOST_ESTIMATED_ROWS = 500
 MOST_REPORTED_ROWS = 1000
@@ -52,8 +48,6 @@ class ShapValues(ImportanceMethod):
 
 def _explain(study: Study, fitted: Estimator, holdout: Holdout) -> Iterator[tuple[Floats, Shap]]:
     """The scored rows and their values, in batches that bound the memory."""
-    from featdsl.numerics.shap import Shap, estimate_shap, exact_shap
-
     x = holdout.x_scored
     if not len(x):
         study.metric.check_defined(holdout.y_scored)

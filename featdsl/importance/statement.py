@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -109,9 +107,9 @@ def _by_group(
         raise FeatError(cause, "`select variance` drops constant features; `scale` tames huge ones")
     if measured.groups is not None or len(study.groups) == count:
         return values, std
-    combine = np.sum if method.adds_up else np.max
+    combine: np.ufunc = np.add if method.adds_up else np.maximum
     return (
-        np.array([combine(values[list(group)]) for group in study.groups]),
+        np.array([combine.reduce(values[list(group)]) for group in study.groups]),
         np.array([std[group[0]] if len(group) == 1 else np.nan for group in study.groups]),
     )
 

@@ -1,7 +1,5 @@
 """Arrow files as runs of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Text files as blocks of whole rows, each of which can be read again from the disk."""
 
-from __future__ import annotations
-
 import codecs
 import gzip
 import os

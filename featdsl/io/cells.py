@@ -1,7 +1,5 @@
 """What CSV, JSON and Excel files have in common: runs of cells, with types yet to be settled."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol

@@ -1,7 +1,5 @@
 """How a text file is to be read."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import Annotated, Literal

@@ -1,7 +1,5 @@
 """Counts over the bytes of a block, at about the speed of memory."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

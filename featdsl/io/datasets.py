@@ -1,7 +1,5 @@
 """Opening whatever people pass as data."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from featdsl.io.conventions import Reading

@@ -4,8 +4,6 @@ Polars reads each block. Cheap counts then show whether it misread any of it in 
 if it refuses, the standard library's slower reader tidies the block or says what is wrong with it.
 """
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """How a delimited file parts its fields, as its first rows show."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """What the cells of a column show of its type. Evidence from runs of rows adds up."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -66,7 +64,7 @@ def _wider(one: pl.DataType, other: pl.DataType) -> pl.DataType | None:
         return None
 
 
-Readings = Mapping[Style, pl.Series]  # a column, in each style that reads all of it
+type Readings = Mapping[Style, pl.Series]  # a column, in each style that reads all of it
 
 
 def survey(cells: pl.Series, wanted: str | None, reading: Reading) -> tuple[Evidence, Readings]:

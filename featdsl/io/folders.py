@@ -1,7 +1,5 @@
 """Making the files of a folder agree, or naming the one that does not."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """The file formats, by extension."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from pathlib import Path
 

@@ -1,11 +1,9 @@
 """Whatever people pass as data, as a Polars frame, and back."""
 
-from __future__ import annotations
-
 import sys
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
@@ -17,7 +15,7 @@ from featdsl.io.reading import open_path
 
 __all__ = ["Data", "as_frame", "is_pandas", "is_path", "to_pandas"]
 
-Data: TypeAlias = Any
+type Data = Any
 """A path (a file, a folder or a glob), a Polars frame (eager or lazy) or a pandas frame."""
 
 

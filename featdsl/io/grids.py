@@ -4,8 +4,6 @@ Each chunk is scanned once for evidence. A small dataset keeps what was scanned;
 only where its chunks are. Either way the same spellings make the values, so the two cannot differ.
 """
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict, deque
@@ -13,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
 
 import polars as pl
 
@@ -29,9 +26,8 @@ from featdsl.names import match_names
 
 LARGE_BYTES = 600_000_000  # of text, in all; more than this stays on the disk
 
-T = TypeVar("T")
-Surveys = Mapping[str, tuple[Evidence, Readings]]
-Held = Mapping[str, tuple[pl.Series, Readings]]  # by the names that the dataset uses
+type Surveys = Mapping[str, tuple[Evidence, Readings]]
+type Held = Mapping[str, tuple[pl.Series, Readings]]  # by the names that the dataset uses
 
 
 @dataclass(eq=False)
@@ -170,7 +166,7 @@ class _Gathering:
         label = first[-1] if first is not None and first.dtype == pl.String else None
         if not (label and re.fullmatch(r"\s*(grand )?totals?:?\s*", label, re.IGNORECASE)):
             return
-        columns = (x for _, known in surveys.values() for x in known.values())
+        columns = (*known.values() for _, known in surveys.values())
         if not self.reading.replay and any(map(_ends_in_its_sum, columns)):
             raise FeatError(f"{place} is the total of the rows above it", "remove that row")
         self.notes.append(f"{place} begins with `{label}`, and is read as data")
@@ -200,7 +196,7 @@ def _ends_in_its_sum(column: pl.Series) -> bool:
     return math.isclose(column[:-1].sum(), column[-1], rel_tol=1e-6)
 
 
-def _ahead(jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
+def _ahead[T](jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
     """The results in order. Two jobs run at once, so Polars parses while Python counts."""
     with ThreadPoolExecutor(2) as pool:
         running: deque[Future[T]] = deque()

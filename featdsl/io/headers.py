@@ -1,7 +1,5 @@
 """Finding the header among the first rows of a text file or a sheet."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ from featdsl.io.conventions import Reading
 from featdsl.io.values import looks_like
 from featdsl.names import folded
 
-Rows = Sequence[Sequence[str]]
+type Rows = Sequence[Sequence[str]]
 
 FIRST_ROWS = 100
 _VALUES = ("number", "code", "date", "bool")
@@ -89,7 +87,7 @@ def first_full_row(rows: Rows) -> int:
     """The first row that is no title: it fills most of the columns that the table uses."""
     used = [(at, cells) for at, row in enumerate(rows) if (cells := filled(row))]
     later = used[len(used) // 2 :]
-    width = len({column for _, cells in later for column in cells})
+    width = len({*cells for _, cells in later})
     length = usual_length(rows)
     for at, cells in used:
         row = rows[at]

@@ -1,7 +1,5 @@
 """The files that a path stands for: itself, those in a folder, or those that match a glob."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -46,7 +44,7 @@ def locate(path: Path, expected: Collection[str] = ()) -> tuple[list[File], list
         elif glob.has_magic(str(path)):
             root = Path(*takewhile(lambda part: not glob.has_magic(part), path.parts))
             matches = map(Path, glob.iglob(str(path), recursive=True))  # noqa: PTH207
-            found = [each for match in matches for each in _within(match)]
+            found = [*_within(match) for match in matches]
         else:
             raise _absent(path)
     shown = sorted({each for each in found if not _is_hidden(each.relative_to(root))})

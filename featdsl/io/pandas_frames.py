@@ -1,12 +1,12 @@
 """pandas frames to Polars and back, a column at a time. Numbers are not copied on the way in."""
 
-from __future__ import annotations
-
 from collections import Counter
 from importlib.util import find_spec
 from typing import Any
 
 import polars as pl
+lazy import numpy as np
+lazy import pandas as pd
 
 from featdsl.errors import FeatError, first_line
 
@@ -33,9 +33,6 @@ def _name(label: Any) -> str:
 
 
 def _series(values: Any) -> pl.Series:
-    import numpy as np
-    import pandas as pd
-
     arrays = pd.arrays
     if isinstance(values, pd.Categorical):
         levels = _series(values.categories.array)
@@ -81,15 +78,11 @@ def _times(values: Any) -> pl.Series:
 
 
 def to_pandas(frame: pl.DataFrame, index: Any) -> Any:
-    import pandas as pd
-
     columns = {column.name: _array(column.alias("")) for column in frame.get_columns()}
     return pd.DataFrame(columns, index=pd.RangeIndex(frame.height), copy=False).set_axis(index)
 
 
 def _array(column: pl.Series) -> Any:
-    import pandas as pd
-
     dtype = column.dtype
     is_whole = dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128))
     if dtype.is_float() or (is_whole and not column.has_nulls()):

@@ -1,19 +1,15 @@
 """Parquet files as runs of whole row groups."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
+lazy from pyarrow.parquet import read_metadata
 
 from featdsl.errors import FeatError, first_line
-
-if TYPE_CHECKING:
-    from featdsl.io.datasets import Part
+lazy from featdsl.io.datasets import Part
 
 PART_CELLS = 6_000_000  # a part holds up to this many values, or else one row group
 
@@ -54,8 +50,6 @@ def _scan(path: Path) -> pl.LazyFrame:
 
 def _row_groups(path: Path) -> list[int]:
     # Polars does not tell where they end, and decodes whole any that a slice cuts.
-    from pyarrow.parquet import read_metadata
-
     metadata = read_metadata(path)
     return [metadata.row_group(at).num_rows for at in range(metadata.num_row_groups)]
 

@@ -1,7 +1,5 @@
 """Writing a table as a folder of numbered files, which appears only when it is whole."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

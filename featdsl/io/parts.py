@@ -1,7 +1,5 @@
 """Data that has been opened but not read: its schema, and parts that can be read one by one."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol

@@ -1,7 +1,5 @@
 """Opening files, folders and globs."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +14,7 @@ from featdsl.io.locating import locate
 from featdsl.io.parquet import open_parquet
 from featdsl.io.parts import Dataset
 from featdsl.io.records import open_records
+lazy from featdsl.io.workbooks import open_workbook
 
 _MOST_NOTES = 12
 
@@ -38,8 +37,6 @@ def open_path(path: Path, reading: Reading) -> Dataset:
         case Format.JSON:
             dataset = open_grids(path, files, open_records, reading)
         case Format.EXCEL:
-            from featdsl.io.workbooks import open_workbook
-
             dataset = open_grids(path, files, open_workbook, reading)
         case format:
             opener = open_parquet if format is Format.PARQUET else open_arrow

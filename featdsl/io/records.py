@@ -1,7 +1,5 @@
 """JSON Lines, and JSON arrays of objects."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from contextlib import suppress

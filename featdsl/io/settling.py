@@ -1,7 +1,5 @@
 """From the evidence of every row to each column's type. What is ambiguous is never guessed."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 
 import polars as pl
@@ -61,7 +59,7 @@ class Settlement:
     def _styles_that_fit(self, name: str, evidence: Evidence) -> list[Style]:
         wanted = self._wanted.get(name)
         types = [wanted] if wanted else list(STYLES) if evidence.unquoted else ["date"]
-        allowed = [style for type in types if type in STYLES for style in self._allowed(name, type)]
+        allowed = [*self._allowed(name, type) for type in types if type in STYLES]
         return [x for x in allowed if x in evidence.dtypes and x not in evidence.misfits]
 
     def _spelling(self, name: str, evidence: Evidence) -> Spelling:

@@ -1,7 +1,5 @@
 """Writing Excel workbooks, in which text stays text and no value is changed to fit."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Decimal

@@ -1,7 +1,5 @@
 """Numbers, truth values and missing values as people write them."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Reading Excel workbooks."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Writing files so that a failure never harms one that exists."""
 
-from __future__ import annotations
-
 import gzip
 import os
 import shutil
@@ -19,6 +17,7 @@ from polars.io.plugins import register_io_source
 from featdsl.errors import FeatError, first_line, listing
 from featdsl.io.formats import STANDARD_STREAM, Format, extension_of, format_of, is_gzipped
 from featdsl.io.locating import locate
+lazy from featdsl.io.spreadsheets import write_workbook
 
 PART_NAMES = "part-" + "[0-9]" * 7 + ".*"
 _CELLS_AT_ONCE = 2_000_000  # of text, which is made in memory before it is written
@@ -131,8 +130,6 @@ def write_frames(frames: Iterable[pl.DataFrame], path: Path) -> None:
             case Format.ARROW:
                 _as_query(alone, stream, schema).sink_ipc(file)
             case Format.EXCEL:
-                from featdsl.io.spreadsheets import write_workbook
-
                 write_workbook(stream, file)
             case _:
                 _write_text(stream, path, file)

@@ -1,9 +1,9 @@
 """Models that keep training rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
+
+lazy from sklearn.calibration import CalibratedClassifierCV
 
 from featdsl.plugin import Model, Task
 
@@ -42,8 +42,6 @@ class SupportVectors(Model):
     )
 
     def estimator(self, task: Task, parameters: Mapping[str, Any], seed: int) -> Any:
-        from sklearn.calibration import CalibratedClassifierCV
-
         own = dict(parameters)
         calibrated = task is Task.CLASSIFICATION and own.pop("probability", False)
         machine = super().estimator(task, own, seed)

@@ -1,11 +1,11 @@
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+lazy from sklearn.multiclass import OneVsRestClassifier
 
 from featdsl.plugin import Model, Task
+lazy from featdsl.numerics.fitting import CONVERGED_LOGISTIC
 
 
 class Logistic(Model):
@@ -25,15 +25,11 @@ class Logistic(Model):
         return super().estimator(task, rest, seed)
 
     def defaults(self, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
-        from featdsl.numerics.fitting import CONVERGED_LOGISTIC
-
         if parameters.keys() & {"solver", "tol", "max_iter"}:
             return {}
         return CONVERGED_LOGISTIC | ({"solver": "auto"} if parameters.get("l1_ratio") else {})
 
     def adapt(self, estimator: Any, x: Any, y: Any) -> Any:
-        from sklearn.multiclass import OneVsRestClassifier
-
         binary_only = estimator.solver == "liblinear" and len(np.unique(y)) > 2
         return OneVsRestClassifier(estimator) if binary_only else estimator
 

@@ -1,9 +1,10 @@
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 
+lazy from sklearn.base import clone
+
 from featdsl.plugin import Model, Study
+lazy from featdsl.numerics.pruning import best_alpha, path_by_folds
 
 # What `categorical_features` adds to a fitted model.
 _FOR_LEVELS = ("sklearn.utils.validation.check_array", "functools.partial")
@@ -24,10 +25,6 @@ class Tree(Model):
         return parameters.get("ccp_alpha") == "auto"
 
     def tune(self, estimator: Any, study: Study) -> Any:
-        from sklearn.base import clone
-
-        from featdsl.numerics.pruning import best_alpha, path_by_folds
-
         path, scores = path_by_folds(estimator, study.x, study.y, study.holdouts, study.metric)
         alpha = best_alpha(path.alphas, scores)
         study.note(f"`ccp_alpha=auto` is {alpha:.6g} on the training rows")

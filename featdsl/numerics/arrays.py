@@ -1,33 +1,30 @@
 """Array types, and the batching that keeps memory bounded."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.integer[Any]]
+type Mask = NDArray[np.bool_]
 
-Estimator: TypeAlias = Any
+type Estimator = Any
 """Anything with scikit-learn's estimator interface."""
 
-Groups: TypeAlias = Sequence[Sequence[int]]
+type Groups = Sequence[Sequence[int]]
 """Lists of column indices."""
 
-Progress: TypeAlias = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 """Called with the work done and the total work."""
 
-T = TypeVar("T")
 
 BATCH_CELLS = 1 << 22
 
 
-def tracked(results: Iterable[T], total: int, progress: Progress | None) -> list[T]:
+def tracked[T](results: Iterable[T], total: int, progress: Progress | None) -> list[T]:
     """The results of slow work, with progress shown as they arrive."""
     collected = []
     for result in results:

@@ -1,7 +1,5 @@
 """Correlations from sums that merge across batches. Each pair uses the rows that have both."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

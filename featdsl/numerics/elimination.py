@@ -1,7 +1,5 @@
 """Recursive elimination: fit, drop the group that the model leans on least, and fit again."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -42,7 +40,7 @@ def _path(
     holdout, metric = task
     kept, subsets, scores = list(range(len(groups))), [], []
     while len(kept) >= size:
-        columns = sorted(column for at in kept for column in groups[at])
+        columns = sorted(*groups[at] for at in kept)
         fitted = fit(estimator, holdout.x_fit[:, columns], holdout.y_fit)
         subsets.append(tuple(kept))
         if metric:

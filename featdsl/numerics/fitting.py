@@ -1,7 +1,5 @@
 """Fit an estimator, and say in plain words why when that fails."""
 
-from __future__ import annotations
-
 import warnings
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any

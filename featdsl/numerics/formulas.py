@@ -3,18 +3,15 @@
 A formula takes the true targets and one prediction for each model along the first axis.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from scipy.stats import rankdata
 
 from featdsl.numerics.arrays import Array, Floats
 
-Formula: TypeAlias = Callable[[Array, Array], Array]
+type Formula = Callable[[Array, Array], Array]
 
 # An error this small beside the target's spread is the rounding of a perfect fit. It counts as
 # zero, so that perfect fits tie.
@@ -104,7 +101,7 @@ FROM_SQUARED_ERROR: dict[str, Formula] = {
 
 def _by_squared_error(formula: Formula, y: Array, values: Array) -> Array:
     residuals = values - y
-    return formula(np.vecdot(residuals, residuals) / len(y), y.var())
+    return formula(np.vecdot(residuals, residuals) / len(y), np.asarray(y.var()))
 
 
 FORMULAS: dict[str, Formula] = {

@@ -1,7 +1,5 @@
 """One fold: the rows that a model learns from, and the rows that it is scored on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

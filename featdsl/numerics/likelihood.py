@@ -1,7 +1,5 @@
 """One fold's penalised logistic loss, in coordinates that keep Newton's method well behaved."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations_with_replacement

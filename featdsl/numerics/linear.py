@@ -1,7 +1,5 @@
 """One representation for fitted models whose raw outputs are linear in the features."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Metrics by scikit-learn's scorer names. Greater is always better."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from dataclasses import dataclass

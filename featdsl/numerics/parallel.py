@@ -1,7 +1,5 @@
 """Use every core, once the work is large enough to repay it."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,14 +8,12 @@ from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from multiprocessing import active_children, parent_process
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
+type Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 STARTUP_SECONDS = 2.0  # A new worker has to import scikit-learn.
 DISPATCH_SECONDS = 0.05
@@ -56,7 +52,7 @@ def even_shares(count: int, most: int) -> list[slice]:
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
 
-def in_threads(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+def in_threads[Task, Result](work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
     """Map work that releases the GIL. Unlike numba's own pool, this is safe to fork and nest."""
     if len(tasks) == 1:
         return [work(tasks[0])]
@@ -83,7 +79,9 @@ class Workers:
         self._serial_seconds = 0.0
         self._map, self._threads = _cluster.get() or (_through_joblib, cores())
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    def map[Task, Result](
+        self, work: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> Iterator[Result]:
         """The results, in the order of the tasks."""
         quickest = float("inf")  # The mean would count imports and caches that warm up once.
         for done, task in enumerate(tasks):
@@ -108,7 +106,9 @@ class Workers:
         started = any(child.name.startswith("Loky") for child in active_children())
         return started or self._serial_seconds + seconds > 2 * STARTUP_SECONDS
 
-    def _spread(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    def _spread[Task, Result](
+        self, work: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> Iterator[Result]:
         shares = [tasks[each] for each in even_shares(len(tasks), SHARES_PER_CORE * self._threads)]
         for results, raised in self._map(partial(_run_share, work), shares):
             for category, message in dict.fromkeys(raised):
@@ -116,13 +116,15 @@ class Workers:
             yield from results
 
 
-def _through_joblib(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterable[Result]:
+def _through_joblib[Task, Result](
+    work: Callable[[Task], Result], tasks: Sequence[Task]
+) -> Iterable[Result]:
     parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1)
     results: Iterable[Result] = parallel(delayed(work)(task) for task in tasks)
     return results
 
 
-def _run_share(
+def _run_share[Task, Result](
     work: Callable[[Task], Result], tasks: Sequence[Task]
 ) -> tuple[list[Result], list[tuple[type[Warning], str]]]:
     """Warnings do not cross processes, so they travel back with the results."""

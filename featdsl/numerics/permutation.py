@@ -4,8 +4,6 @@ The shuffles are scikit-learn's for the same seed. Groups share no column, and t
 group move together, so that each row keeps a combination that really occurs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -31,6 +29,7 @@ from featdsl.numerics.metrics import Metric
 from featdsl.numerics.parallel import Workers
 from featdsl.numerics.predictions import Asked, Computed, check_takes
 from featdsl.numerics.trees.ensemble import FORESTS, ensemble_of, splits_by_level
+lazy from featdsl.numerics.trees.shuffled import ShuffledTrees
 
 # With fewer trips of a row down a tree than this, asking the model is quicker than loading numba.
 FEWEST_TRIPS = 500_000
@@ -54,8 +53,6 @@ def permutation_importance(
     elif (trees := ensemble_of(fitted)) and (
         len(trees.trees) * len(groups) * donors.size >= FEWEST_TRIPS
     ):
-        from featdsl.numerics.trees.shuffled import ShuffledTrees
-
         losses = ShuffledTrees(trees, holdout, metric, None).losses(groups, donors)
     else:
         losses = _by_asking(fitted, holdout, metric, groups, donors)
@@ -75,8 +72,6 @@ def out_of_bag_importance(
 
     Rows that every tree drew are not scored.
     """
-    from featdsl.numerics.trees.shuffled import ShuffledTrees
-
     if splits_by_level(fitted):
         raise FeatError("`oob` cannot score trees with `categorical_features`", "leave out either")
     trees = ensemble_of(fitted) if type(fitted) in FORESTS and fitted.bootstrap else None

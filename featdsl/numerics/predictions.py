@@ -1,7 +1,5 @@
 """What a metric reads from a batch of models: labels or values, probabilities, or a ranking."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol

@@ -1,7 +1,5 @@
 """Cost-complexity pruning. A tree is grown once, and every alpha is scored by collapsing nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

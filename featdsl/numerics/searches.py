@@ -4,22 +4,17 @@ Each takes `k`, the number of groups to end with, or None for every size, and re
 subset that it found at each size, in the order visited. Ties keep the earlier group.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, islice
 from math import comb
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from featdsl.errors import FeatError, counted
 from featdsl.numerics.arrays import Floats, Groups, Mask, Progress, as_masks
-
-if TYPE_CHECKING:
-    from featdsl.numerics.scorers.protocol import SubsetScorer
+lazy from featdsl.numerics.scorers.protocol import SubsetScorer
 
 MOST_SUBSETS = 1_000_000
 SUBSETS_A_BATCH = 512
@@ -135,7 +130,7 @@ class _Search:
     def __init__(self, scorer: SubsetScorer, groups: Groups) -> None:
         self.scorer = scorer
         self.count = len(groups)
-        self.members = np.array([column for group in groups for column in group], dtype=np.intp)
+        self.members = np.array([*group for group in groups], dtype=np.intp)
         self.owners = np.repeat(np.arange(self.count), [len(group) for group in groups])
 
     def best(self, candidates: Mask) -> Point:

@@ -1,7 +1,5 @@
 """SHAP values: each feature's share of the gap between a row's prediction and the usual one."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +10,7 @@ from featdsl.numerics.linear import linear_of
 from featdsl.numerics.parallel import Workers
 from featdsl.numerics.predictions import Asked, check_takes
 from featdsl.numerics.trees.ensemble import ensemble_of
+lazy from featdsl.numerics.trees.shapley import tree_shap
 
 # A sampling estimate draws as many background rows as this many predictions allow, within limits.
 PREDICTIONS = 500_000
@@ -34,8 +33,6 @@ def exact_shap(fitted: Estimator, background: Floats, x: Floats) -> Shap | None:
     """For trees and linear models. Trees need no background: they know their training rows."""
     check_takes(fitted, x)
     if trees := ensemble_of(fitted):
-        from featdsl.numerics.trees.shapley import tree_shap
-
         return Shap(*tree_shap(trees, x), exact=True)
     if linear := linear_of(fitted):
         usual = background.mean(axis=0)

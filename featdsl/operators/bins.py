@@ -1,7 +1,5 @@
 """Cutting numbers into bins."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Iterator
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Encoding levels by the target, so that no training row's value comes from its own target."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -21,7 +19,7 @@ from featdsl.plugin import (
 )
 
 # An encoding, from the sums of a level's rows and those of all rows. Empty sums give the prior.
-Rule = Callable[[Sums, Sums], NDArray[np.float64]]
+type Rule = Callable[[Sums, Sums], NDArray[np.float64]]
 
 
 async def cross_fitted(y: Formula, levels: Groups, folds: Folds, rule: Rule) -> Formula:

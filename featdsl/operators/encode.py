@@ -1,7 +1,5 @@
 """Encoding columns that have too many levels for an indicator each."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Annotated, Any, Literal
 

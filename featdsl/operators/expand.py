@@ -1,7 +1,5 @@
 """Giving a linear model curves and interactions."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Iterator

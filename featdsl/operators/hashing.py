@@ -1,7 +1,5 @@
 """Hashing levels into buckets."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +8,7 @@ from numpy.typing import NDArray
 
 from featdsl.plugin import Routine, Type, Width
 
-Words = NDArray[np.uint32]
+type Words = NDArray[np.uint32]
 
 
 class HashBucket(Routine, frozen=True):

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from featdsl.formulas import Operand, spell
@@ -134,5 +132,5 @@ class _Jointly(Operator):
     async def fit(self, columns: Columns) -> Edits:
         options = self.impute
         filled = await filled_by_neighbours(columns, options.k, options.sample, options.seed)
-        each = map(options.edits, columns, filled)
+        each = map(options.edits, columns, filled, strict=True)
         return [options.place(edit) for edits in each for edit in edits]

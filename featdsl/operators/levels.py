@@ -1,7 +1,5 @@
 """Encoding levels as indicators or as ranks."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from featdsl.errors import listing

@@ -1,7 +1,5 @@
 """Exact medians by group, in memory that grows with the groups and not with the rows."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

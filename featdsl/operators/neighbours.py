@@ -1,7 +1,5 @@
 """Filling missing values from the nearest training rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from featdsl.plugin import Formula, Type
 
 _WHOLE_IN_A_FLOAT = 2**53

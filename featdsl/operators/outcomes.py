@@ -1,7 +1,5 @@
 """The target as numbers to average by group, for the operators that learn from it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from featdsl.plugin import Formula, Moments, Target, Task

@@ -4,8 +4,6 @@ Both are `(exp(p v) - 1) / p` for a power `p` and a logarithm `v` of the value. 
 undoes any shift of `v`, so it is measured from its own mean: no offset then costs precision.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -16,7 +14,7 @@ from featdsl.numerics.arrays import Floats
 from featdsl.operators.offsets import exact_origin
 from featdsl.plugin import CellSums, Extremes, Formula, fn, if_else
 
-Invertible = tuple[Formula, Callable[[Formula], Formula]]
+type Invertible = tuple[Formula, Callable[[Formula], Formula]]
 
 _BINS = 4096
 _MOST_SQUEEZE = 14  # values are squeezed together by at most exp(14), which leaves ten digits
@@ -139,7 +137,7 @@ def _bounds(v: Floats, weights: Floats, two_sided: bool) -> tuple[float, float]:
 
     def greatest(side: Floats) -> float:
         typical = weights @ np.maximum(side, 0)
-        return float(max(1, min(_MOST_SQUEEZE / typical, _MOST_STRETCH / side.max())))
+        return max(1, min(float(_MOST_SQUEEZE / typical), float(_MOST_STRETCH / side.max())))
 
     return max(-_MOST_SQUEEZE / up, 2 - greatest(-v)), min(2 + _MOST_SQUEEZE / down, greatest(v))
 

@@ -1,7 +1,5 @@
 """Dropping rows."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import polars as pl

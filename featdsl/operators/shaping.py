@@ -1,7 +1,5 @@
 """Making, choosing, naming and converting columns."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from featdsl.formulas.conversions import as_kind

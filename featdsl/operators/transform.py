@@ -1,7 +1,5 @@
 """Changing the shape of a column's distribution."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 import numpy as np

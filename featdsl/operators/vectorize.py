@@ -1,7 +1,5 @@
 """Turning texts into counts of their terms."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -23,7 +21,7 @@ from featdsl.plugin import (
     apply_routine,
 )
 
-Length = Annotated[int, Meta(ge=1, le=10)]
+type Length = Annotated[int, Meta(ge=1, le=10)]
 
 
 class Vectorize(Expanding):

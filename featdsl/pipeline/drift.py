@@ -1,7 +1,5 @@
 """Comparing new data with the profiles of the training data."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
@@ -20,7 +18,7 @@ from featdsl.pipeline.fitted import Fitted
 from featdsl.pipeline.profiles import Profile
 from featdsl.pipeline.replay import rebind
 
-Counts = NDArray[np.int64]
+type Counts = NDArray[np.int64]
 
 USUAL_LIMIT = 0.2
 _FALSE_ALARMS = 0.01  # how often chance alone may mark some column of a table

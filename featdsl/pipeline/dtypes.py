@@ -1,7 +1,5 @@
 """Polars data types as JSON: a name, or a list of a name and its arguments."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import polars as pl

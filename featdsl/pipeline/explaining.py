@@ -1,7 +1,5 @@
 """A fitted pipeline as text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 from featdsl.engine.rows import EVERY_ROW

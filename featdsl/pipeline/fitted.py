@@ -1,7 +1,5 @@
 """What fitting leaves behind. All of it is formulas; none of it knows of operators."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -31,7 +29,7 @@ class Program:
 
     @property
     def formulas(self) -> list[Formula]:
-        checked = [formula for check in self.checks for formula in check.formulas]
+        checked = [*check.formulas for check in self.checks]
         return [self.rows, *(output.formula for output in self.outputs), *checked]
 
     @cached_property

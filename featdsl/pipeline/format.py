@@ -6,8 +6,6 @@ forms: `{"ref": NAME}`, `{"date": ISO}`, `{"datetime": ISO, "zone": ZONE}`,
 `{"part": INDEX, "of": FORMULA}`.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from msgspec import Struct

@@ -1,7 +1,5 @@
 """Which inputs each output comes from."""
 
-from __future__ import annotations
-
 from featdsl.formulas import Input
 from featdsl.formulas.graph import walk
 from featdsl.pipeline.fitted import Fitted

@@ -1,7 +1,5 @@
 """Reading a saved pipeline. It is data: every formula is type-checked, and nothing is run."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
@@ -22,7 +20,7 @@ from featdsl.pipeline.predictor import CLASS, VALUE, Predictor, Stored
 from featdsl.plugin.models import Model
 from featdsl.plugin.registry import Registry
 
-Find = Callable[[str, type], Any]  # the installed routine or model of a name
+type Find = Callable[[str, type], Any]  # the installed routine or model of a name
 
 
 class GraphReader:

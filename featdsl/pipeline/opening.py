@@ -1,9 +1,7 @@
 """Deciding where data is worked on: in memory, streamed here, or on a cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from featdsl.engine.in_memory import MemoryTable
 from featdsl.engine.streaming import KEPT_CELLS, Parts, StreamedTable
@@ -11,8 +9,9 @@ from featdsl.engine.table import Table
 from featdsl.engine.workers import HERE, Progress, Workers, quietly
 from featdsl.io.datasets import Dataset, Loaded
 from featdsl.version import __version__
+lazy from featdsl.engine.cluster import Cluster
 
-Address: TypeAlias = Any
+type Address = Any
 """`local`, a scheduler's address such as `tcp://HOST:8786`, or a Dask `Client`."""
 
 
@@ -20,8 +19,6 @@ def workers_at(cluster: Address | None, packages: Mapping[str, str]) -> Workers:
     """This process, or a cluster whose workers must have these versions of these packages."""
     if cluster is None:
         return HERE
-    from featdsl.engine.cluster import Cluster
-
     return Cluster(cluster, {**packages, "featdsl": __version__})
 
 

@@ -1,7 +1,5 @@
 """The fitted pipeline, as users hold it."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -27,6 +25,9 @@ from featdsl.pipeline.privacy import privacy_warning
 from featdsl.pipeline.replay import bind_inputs
 from featdsl.pipeline.running import Replayed, replay_data
 from featdsl.pipeline.saving import encode
+lazy from featdsl.pipeline.drift import drift
+lazy from featdsl.pipeline.row import row_function
+lazy from featdsl.report.notebook import pipeline_html
 
 
 class Pipeline:
@@ -57,8 +58,6 @@ class Pipeline:
     @cached_property
     def transform_row(self) -> Callable[[Mapping[str, Any]], dict[str, Any] | None]:
         """The features for one row, dict to dict; None for a row that `always` drops."""
-        from featdsl.pipeline.row import row_function
-
         return row_function(self.fitted)
 
     def predict(self, data: Data) -> Any:
@@ -79,8 +78,6 @@ class Pipeline:
         """How each input differs from training. One has `drifted` if its `psi` is above `limit`:
         by default 0.2, or what chance could give with so few rows, if that is more.
         """
-        from featdsl.pipeline.drift import drift
-
         return drift(self.fitted, table_of(open_data(data, self.fitted.reading)), limit)
 
     def inverse_transform(self, frame: Data) -> Any:
@@ -123,8 +120,6 @@ class Pipeline:
         self.fitted = restore(*state)
 
     def _repr_html_(self) -> str:
-        from featdsl.report.notebook import pipeline_html
-
         return pipeline_html(self.fitted)
 
     def __repr__(self) -> str:

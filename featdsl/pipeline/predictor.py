@@ -1,7 +1,5 @@
 """The fitted model, as formulas over the features, so that it replays like any other step."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ from featdsl.errors import FeatError, first_line
 from featdsl.formulas import Formula, Input, Routine, Type, apply_routine
 from featdsl.formulas.graph import rewrite
 from featdsl.plugin.models import Model
+lazy from featdsl.plugin.estimators import pack, unpack
 
 # What the estimator itself answers: a place among the classes, or a transformed target.
 CLASS, VALUE = Input("answer", pl.Int64()), Input("answer", pl.Float64())
@@ -30,15 +29,11 @@ class Stored:
 
     @cached_property
     def estimator(self) -> Any:
-        from featdsl.plugin.estimators import unpack
-
         packed = isinstance(self._given, bytes)
         return unpack(self._given, self.family.trusted_types) if packed else self._given
 
     @property
     def content(self) -> bytes:
-        from featdsl.plugin.estimators import pack
-
         return self._given if isinstance(self._given, bytes) else pack(self._given)
 
 
@@ -70,7 +65,9 @@ class Predictor:
         dtypes = [*(by_name[name].dtype for name in self.ids), self.prediction.dtype]
         dtypes += [pl.Float64()] * len(probabilities)
         columns = [Output(*each) for each in zip(self.columns, formulas, dtypes, strict=True)]
-        return columns, [] if self.takes_missing else list(map(self._gap, self.features, features))
+        return columns, [] if self.takes_missing else list(
+            map(self._gap, self.features, features, strict=True)
+        )
 
     def _gap(self, name: str, feature: Formula) -> Check:
         model = self.stored.family.name

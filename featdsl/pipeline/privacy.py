@@ -1,7 +1,5 @@
 """Whether a saved pipeline holds training rows, and not just what they add up to."""
 
-from __future__ import annotations
-
 import io
 from typing import Any
 from zipfile import ZipFile

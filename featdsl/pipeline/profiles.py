@@ -1,7 +1,5 @@
 """What a pipeline remembers of each input, to compare new data with: counts in a few bins."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 from msgspec import Struct, structs

@@ -1,7 +1,5 @@
 """Fitting saved formulas to a table that is not quite like the training table."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The one-row function: generated Python, with Polars only for what Python cannot say."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -16,7 +14,7 @@ from featdsl.pipeline import row_runtime
 from featdsl.pipeline.fitted import Fitted
 from featdsl.pipeline.row_code import FUNCTION, RowCode
 
-RowFunction = Callable[[Mapping[str, Any]], dict[str, Any] | None]
+type RowFunction = Callable[[Mapping[str, Any]], dict[str, Any] | None]
 
 
 def row_function(fitted: Fitted) -> RowFunction:
@@ -66,7 +64,7 @@ def _column(value: Any, formula: Formula) -> pl.Series:
 
 
 def _apply_routine(node: Opaque, *values: Any) -> list[Any]:
-    parts = node.routine.apply(*map(_column, values, node.args))
+    parts = node.routine.apply(*map(_column, values, node.args, strict=True))
     return [x.cast(type.dtype())[0] for x, type in zip(parts, node.routine.types, strict=True)]
 
 

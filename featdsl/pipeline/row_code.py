@@ -1,7 +1,5 @@
 """A fitted pipeline as the source of one Python function, from a dict to a dict."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +51,7 @@ class RowCode(Statements):
         self._indicators = {each.name: found for each in outputs if (found := _indicator(each))}
         roots = [
             self._program.rows,
-            *(x for each in _fatal(self._program.checks) for x in each.formulas),
+            *(*each.formulas for each in _fatal(self._program.checks)),
         ]
         roots += [each.formula for each in outputs if each.name not in self._indicators]
         roots += {each.of.key: each.of for each in self._indicators.values()}.values()

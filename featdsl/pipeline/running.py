@@ -1,7 +1,5 @@
 """Running a program on a table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -73,7 +71,7 @@ def replay(fitted: Fitted, table: Table, only_fatal: bool = False, rows: str = "
     program, binding = fitted.program_for(table.schema)
     table = table.converted(binding.conversions)
     checks = [check for check in program.checks if check.fatal or not only_fatal]
-    checked = [formula for check in checks for formula in check.formulas]
+    checked = [*check.formulas for check in checks]
     table.prepare([program.rows, *computed(program.outputs), *checked])
     tallies = table.answer([(Tally(*check.formulas), program.rows) for check in checks])
     verdicts = [

@@ -1,7 +1,5 @@
 """Writing a pipeline as JSON that a person can read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any

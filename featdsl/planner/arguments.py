@@ -1,7 +1,5 @@
 """Resolving the columns and formulas among a statement's options."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from featdsl.errors import FeatError, WrongType, located, suggest
@@ -109,5 +107,5 @@ def _operation(name: str, args: list[Formula]) -> Formula:
     try:
         return call(name, *args)
     except FeatError as error:
-        texts = [each for arg in args if arg.type is Type.TEXT for each in arg.origins]
+        texts = [*arg.origins for arg in args if arg.type is Type.TEXT]
         raise WrongType(error.cause, error.hint, columns=texts) from None

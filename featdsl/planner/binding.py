@@ -1,7 +1,5 @@
 """Giving a statement's words their meaning: which are columns, a method, flags and options."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -90,7 +88,7 @@ class _Binder:
             self._set_method(option, node)
 
     def flags(self) -> None:
-        for word in (item for group in self.groups for item in group.items):
+        for word in (*group.items for group in self.groups):
             found = self._find(word.text) if isinstance(word, ast.Word) else None
             if found is None:
                 raise self._unknown(word)

@@ -1,7 +1,5 @@
 """What libraries warn of while a statement is fitted, as notes for the user."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Statements that the planner carries out itself. They hold for the whole script."""
 
-from __future__ import annotations
-
 from dataclasses import field
 from typing import Annotated, Literal
 

@@ -1,7 +1,5 @@
 """Applying an operator's edits to the scope, under the rules that hold for every operator."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

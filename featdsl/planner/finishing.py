@@ -1,7 +1,5 @@
 """From a finished fit to its pipeline, and to the account of what it did."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -110,7 +108,7 @@ def _run_checks(
     )
     queries += [query for *_, query in counts]
     table = fitter.job.table
-    table.prepare([*along_with, *(x for tally, rows in queries for x in (rows, *tally.formulas))])
+    table.prepare([*along_with, *(*(rows, *tally.formulas) for tally, rows in queries)])
     tallies = iter(table.answer([*queries, *also]))
     for record, check in checks:
         if verdict := check.verdict(*next(tallies)):
@@ -132,12 +130,11 @@ def _row_counts(record: Record, after: Rows) -> list[tuple[str, Formula, Formula
     rows = record.rows.either if everywhere else record.rows.training
     dropped = "dropped {}" if everywhere else "dropped {} from training"
     return [
-        count
-        for condition in record.conditions
-        for count in (
+        *(
             (dropped, ~condition, rows),
             (dropped + " where the condition is missing", condition.is_missing(), rows),
         )
+        for condition in record.conditions
     ]
 
 

@@ -1,7 +1,5 @@
 """Fitting a script to a table."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -150,4 +148,4 @@ class Fitter(Walker):
         return self._answers.get(key_of(query), _OPEN)
 
 
-_OPEN = object()
+_OPEN = sentinel("_OPEN")

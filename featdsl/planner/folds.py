@@ -1,7 +1,5 @@
 """The one fold service: the split, and the folds for scoring and for cross-fitting."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

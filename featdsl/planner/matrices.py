@@ -1,7 +1,5 @@
 """Gathering features and a target into the arrays that models take."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Which model a statement means, and what can be checked of it before there is data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +16,7 @@ from featdsl.plugin.operators import NUMBERS
 from featdsl.plugin.options import Invocation
 from featdsl.plugin.questions import Task
 from featdsl.plugin.studies import Examine, Scored
+lazy from featdsl.numerics.metrics import Metric
 
 _USUAL = {Task.CLASSIFICATION: "logreg", Task.REGRESSION: "linear"}
 
@@ -85,8 +84,6 @@ def check_study(request: Examine, step: Step, scope: Scope, script: Script) -> N
             )
         check_model(request.scoring.model, scope, script)
     if request.scoring.metric is not None:
-        from featdsl.numerics.metrics import Metric
-
         try:
             Metric(request.scoring.metric, classes=2)
         except FeatError as error:

@@ -1,7 +1,5 @@
 """The options that a class declares."""
 
-from __future__ import annotations
-
 import dataclasses
 from functools import cache
 from typing import Any, get_type_hints

@@ -1,11 +1,10 @@
 """Fitting the last `model` statement's model on the final features, for `predict`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 
 import polars as pl
+lazy from sklearn.utils import get_tags
 
 from featdsl.engine.outputs import Output
 from featdsl.errors import FeatError, counted, located
@@ -49,8 +48,6 @@ def final_model(fitter: Fitter) -> Predictor | str | None:
 
 
 def _fit(fitter: Fitter) -> Predictor:
-    from sklearn.utils import get_tags
-
     step, scope = fitter.record.step, fitter.scope
     call, features = step.get("method"), [field.column for field in scope.features]
     scoring = Scoring(model=call, sample=step.get("sample"), seed=step.get("seed"))

@@ -1,7 +1,5 @@
 """Profiling the inputs from a bounded sample, so that a large table costs no more than a small."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cache
 

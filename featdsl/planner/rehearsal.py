@@ -1,11 +1,9 @@
 """Rehearsing a script on guesses: every error that the schema alone can show, and the roles."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import polars as pl
 
@@ -26,8 +24,6 @@ from featdsl.plugin.operators import ColumnOperator
 from featdsl.plugin.questions import CrossFitting, Folds
 from featdsl.plugin.studies import Examine
 
-T = TypeVar("T")
-
 
 class NeedsData(Exception):
     """The rest of this statement cannot be rehearsed."""
@@ -42,7 +38,7 @@ class Guesser(Walker):
         self.guessed = False
         super().perform(step)
 
-    def ask(self, awaitable: Awaitable[T]) -> T:
+    def ask[T](self, awaitable: Awaitable[T]) -> T:
         try:
             return super().ask(awaitable)
         except (ArithmeticError, LookupError, ValueError) as error:

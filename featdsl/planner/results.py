@@ -1,15 +1,14 @@
 """What a run gives back."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
+lazy from matplotlib.figure import Figure
 
 from featdsl.engine.statistics import UNKNOWN
 from featdsl.errors import FeatError
@@ -19,9 +18,9 @@ from featdsl.io.writing import check_outputs, replacing
 from featdsl.pipeline.pipeline import Pipeline
 from featdsl.pipeline.running import Replayed
 from featdsl.planner.editing import Record
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from featdsl.report.charts import plot
+lazy from featdsl.report.document import report_html
+lazy from featdsl.report.notebook import result_html, run_html
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +36,9 @@ class Result:
 
     def plot(self, chart: str | None = None) -> Figure:
         """The result as a matplotlib figure. `chart="shap"` gives SHAP's summary plot."""
-        from featdsl.report.charts import plot
-
         return plot(self, chart)
 
     def _repr_html_(self) -> str:
-        from featdsl.report.notebook import result_html
-
         return result_html(self)
 
 
@@ -107,7 +102,7 @@ class Run:
 
     @property
     def results(self) -> list[Result]:
-        return [result for step in self.steps for result in step.results]
+        return [*step.results for step in self.steps]
 
     def write(self, path: str | PathLike[str]) -> list[Path]:
         """Stream the output to a file; with test rows, to `f.train.csv` and `f.test.csv`."""
@@ -120,15 +115,11 @@ class Run:
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write the report as one HTML file. A failure leaves any existing file as it was."""
-        from featdsl.report.document import report_html
-
         content = report_html(self)
         with replacing(Path(path)) as temporary:
             temporary.write_text(content, encoding="utf-8")
 
     def _repr_html_(self) -> str:
-        from featdsl.report.notebook import run_html
-
         return run_html(self)
 
     def __repr__(self) -> str:

@@ -1,7 +1,5 @@
 """Finding the columns that have a role, wherever in the script they are named or made."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from featdsl.errors import FeatError, located

@@ -1,7 +1,5 @@
 """The seeded samples that `sample=N` asks for."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

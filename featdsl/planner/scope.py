@@ -1,7 +1,5 @@
 """The columns and the rows, as they stand at one line of a script."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,7 +16,7 @@ from featdsl.plugin.questions import FROM_TARGET
 
 PROVISIONAL = "\0provisional"  # among a formula's origins: made from a guess, so not computable
 
-Birth = tuple[str, int]  # a column's first name, and the line that made it; 0 for an input
+type Birth = tuple[str, int]  # a column's first name, and the line that made it; 0 for an input
 
 
 class Role(StrEnum):
@@ -175,7 +173,7 @@ class Scope:
         if len(families) == 1 and not unknown:
             member = self.new_field(Column(name, families[0].column), families[0].dtype)
         else:
-            origins = [PROVISIONAL, *(each for one in families for each in one.column.origins)]
+            origins = [PROVISIONAL, *(*one.column.origins for one in families)]
             dtype = Type.ANY.dtype()
             member = self.new_field(Column(name, Input(name, dtype), 0, origins), dtype)
         self.fields[name] = replace(member, certain=False)

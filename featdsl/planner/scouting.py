@@ -4,8 +4,6 @@ A scout runs the rest of the script on the answers known so far, and on guesses 
 Statistics are keyed by content, so what it gathers can only save work, never change a result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn

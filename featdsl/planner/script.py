@@ -1,7 +1,5 @@
 """A script whose statements are bound, with what it declares."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

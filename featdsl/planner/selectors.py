@@ -1,7 +1,5 @@
 """Which columns a statement means."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from featdsl.engine.statistics import ANY_LEVEL
@@ -20,7 +18,7 @@ _TYPE_NAMES = [kind.value for kind in Kind if kind is not Kind.OTHER]
 def select(selector: Selector, scope: Scope, operator: Operator | None = None) -> list[Field]:
     """The columns in the order named; a wildcard gives its own in the order of the table."""
     excluded = {field.name for item in selector.exclude for field in _match(item, scope, None)}
-    found = [field for item in selector.include for field in _match(item, scope, operator)]
+    found = [*_match(item, scope, operator) for item in selector.include]
     return list({field.name: field for field in found if field.name not in excluded}.values())
 
 

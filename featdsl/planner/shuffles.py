@@ -1,7 +1,5 @@
 """The rows that scikit-learn's splitters pick, without the second that it takes to import them."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -27,7 +25,8 @@ def stratified_split(classes: Ints, share: float, seed: int) -> tuple[Ints, Ints
     """The same with `stratify=`, for class codes from 0."""
     random, sizes = np.random.RandomState(seed), np.bincount(classes)
     in_train = _apportion(sizes, len(classes) - count_test_rows(len(classes), share), random)
-    _apportion(sizes - in_train, len(classes) - in_train.sum(), random)  # for the draws it uses up
+    left = len(classes) - int(in_train.sum())
+    _apportion(sizes - in_train, left, random)  # for the draws it uses up
     parts = [
         np.split(each[random.permutation(len(each))], [cut])
         for each, cut in zip(_members(classes), in_train, strict=True)
@@ -42,7 +41,7 @@ def _apportion(sizes: Ints, total: int, random: np.random.RandomState) -> Ints:
     shares: Ints = np.floor(exact).astype(np.intp)
     remainders = exact - shares
     for remainder in np.unique(remainders)[::-1]:
-        if (left := total - shares.sum()) <= 0:
+        if (left := total - int(shares.sum())) <= 0:
             break
         tied = np.flatnonzero(remainders == remainder)
         shares[random.choice(tied, min(len(tied), left), replace=False)] += 1

@@ -1,12 +1,10 @@
 """The planner's side of a study: groups of features, and models fitted to its trials."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Collection, Hashable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
+lazy from sklearn.utils import get_tags
 
 from featdsl.engine.statistics import Gather
 from featdsl.errors import FeatError, counted, listing
@@ -22,12 +20,10 @@ from featdsl.planner.trials import Trials
 from featdsl.plugin.models import Model
 from featdsl.plugin.questions import Target
 from featdsl.plugin.studies import Examine, Scored, Scoring
-
-if TYPE_CHECKING:
-    from featdsl.numerics.metrics import Metric
-    from featdsl.planner.fitting import Fitter
-
-T = TypeVar("T")
+lazy from featdsl.numerics.fitting import fit, fit_to
+lazy from featdsl.numerics.metrics import Metric
+lazy from featdsl.numerics.parallel import Workers
+lazy from featdsl.planner.fitting import Fitter
 
 
 class FittedStudy:
@@ -43,7 +39,7 @@ class FittedStudy:
         if request.needs_target:
             self._check_numbers()
 
-    def ask(self, request: Awaitable[T]) -> T:
+    def ask[T](self, request: Awaitable[T]) -> T:
         return self._fitter.ask(request)
 
     def note(self, text: str) -> None:
@@ -108,16 +104,12 @@ class FittedStudy:
 
     @cached_property
     def fitted(self) -> Estimator:
-        from featdsl.numerics.fitting import fit
-
         return self._shared(
             ("fitted", *self._model_key), lambda: fit(self.estimator, self.x, self.y)
         )
 
     @cached_property
     def metric(self) -> Metric:
-        from featdsl.numerics.metrics import Metric
-
         classes = len(self.target.classes) or None
         metric = Metric(self._request.scoring.metric or ("accuracy" if classes else "r2"), classes)
         if metric.needs_positive:
@@ -206,9 +198,6 @@ class FittedStudy:
             raise FeatError("there are no features here", "check `keep`, `drop` and the roles")
 
     def _fit_folds(self) -> list[Estimator]:
-        from featdsl.numerics.fitting import fit_to
-        from featdsl.numerics.parallel import Workers
-
         tasks = [(self._estimator_in(index), each) for index, each in enumerate(self.holdouts)]
         return tracked(Workers().map(fit_to, tasks), len(tasks), self.progress)
 
@@ -239,7 +228,7 @@ class FittedStudy:
         parameters = repr(sorted(call.parameters.items()))
         return call.name, parameters, seed, tuned_on, *(x.key for x in formulas)
 
-    def _shared(self, key: Hashable, make: Callable[[], T]) -> T:
+    def _shared[T](self, key: Hashable, make: Callable[[], T]) -> T:
         if self._fitter.is_refit:
             return make()
         if key not in self._job.shared:
@@ -252,8 +241,6 @@ class FittedStudy:
     ) -> None:
         if not self._request.needs_model or not np.isnan(x.sum()):
             return
-        from sklearn.utils import get_tags
-
         places = np.flatnonzero(np.isnan(x).any(axis=0)).tolist()
         names = [layout.features[at].name for at in places]
         if not names or get_tags(self._plain).input_tags.allow_nan:

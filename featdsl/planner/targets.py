@@ -1,7 +1,5 @@
 """Deciding the task, and presenting the target as models need it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

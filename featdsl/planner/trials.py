@@ -1,11 +1,8 @@
 """The rows of a study: which a model learns from, and which it is scored on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from featdsl.engine.groups import Counts
 from featdsl.engine.rows import both
@@ -20,9 +17,7 @@ from featdsl.planner.sampling import sample_size, thinned
 from featdsl.planner.scope import Role
 from featdsl.plugin.questions import Target, Task
 from featdsl.plugin.studies import Examine, Scored
-
-if TYPE_CHECKING:
-    from featdsl.planner.fitting import Fitter
+lazy from featdsl.planner.fitting import Fitter
 
 FOLDS = 5
 

@@ -1,12 +1,9 @@
 """From the values that a script writes to those that an option's annotation asks for."""
 
-from __future__ import annotations
-
 import re
-import types
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeAliasType, Union, get_args, get_origin
 
 import msgspec
 
@@ -17,7 +14,7 @@ from featdsl.plugin.options import Invocation, Level
 from featdsl.syntax import tree as ast
 from featdsl.syntax.building import CONSTANTS
 
-_Reader = Callable[[ast.Word | ast.Constant], Any]
+type _Reader = Callable[[ast.Word | ast.Constant], Any]
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 _PLAIN = {bool: "true or false", int: "a whole number", float: "a number", str: "a word or text"}
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
@@ -25,14 +22,16 @@ _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 def alternatives(annotation: Any) -> list[Any]:
     """The members of a union, None aside."""
-    if get_origin(annotation) in (Union, types.UnionType):
-        return [each for each in get_args(annotation) if each is not type(None)]
+    if isinstance(annotation, TypeAliasType):
+        return alternatives(annotation.__value__)
+    if get_origin(annotation) is Union:
+        return [*alternatives(each) for each in get_args(annotation) if each is not type(None)]
     return [annotation]
 
 
 def choices(annotation: Any) -> list[str]:
     literals = [each for each in alternatives(annotation) if get_origin(each) is Literal]
-    return [choice for literal in literals for choice in get_args(literal)]
+    return [*get_args(literal) for literal in literals]
 
 
 def convert(node: ast.Node, annotation: Any, name: str) -> Any:

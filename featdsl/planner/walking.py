@@ -1,10 +1,8 @@
 """Carrying out statements. Fitting, rehearsing and scouting differ only in how they answer."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from featdsl.engine.requests import Request, drive, together
 from featdsl.engine.statistics import Over, Statistic
@@ -34,8 +32,7 @@ from featdsl.plugin.questions import (
 )
 from featdsl.plugin.studies import Examine, Study
 
-T = TypeVar("T")
-Batch = tuple[Sequence[Edit], Iterable[str]]
+type Batch = tuple[Sequence[Edit], Iterable[str]]
 
 
 class Walker:
@@ -65,7 +62,7 @@ class Walker:
             elif not issubclass(step.operator, Declaration) or step.get("formula") is not None:
                 Editor(self.scope, self.record).apply(self._fit(step))
 
-    def ask(self, awaitable: Awaitable[T]) -> T:
+    def ask[T](self, awaitable: Awaitable[T]) -> T:
         return drive(awaitable, self._reply)
 
     def target(self) -> Target:

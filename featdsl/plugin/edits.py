@@ -1,7 +1,5 @@
 """What an operator answers with. The planner applies these, and enforces the common rules."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,13 +1,13 @@
 """Fitted scikit-learn estimators as bytes, by skops, so that reading them runs no stored code."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.ensemble import BaseEnsemble
+lazy from skops import io as skops
 
 from featdsl.errors import FeatError, first_line, listing
 from featdsl.plugin.archives import Archive
@@ -20,8 +20,6 @@ TREE_PREDICTOR = "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredict
 
 def pack(estimator: Any) -> bytes:
     """The estimator as bytes, which are the same for the same fit."""
-    from skops import io as skops
-
     try:
         return Archive(skops.dumps(estimator)).content()
     except (TypeError, ValueError) as error:
@@ -35,8 +33,6 @@ def unpack(content: bytes, trusted: Sequence[str]) -> Any:
     It may hold scikit-learn's estimators and trees, and the `trusted` types. That list must come
     from installed code, never from the file that `content` came in.
     """
-    from skops import io as skops
-
     allowed = [TREE, TREE_PREDICTOR, *trusted]
     try:
         if outdated := is_outdated(content):
@@ -92,8 +88,6 @@ def _parts(estimator: Any) -> Iterator[tuple[Any, int]]:
 
     An ensemble checks rows against its own width and hands them to its trees unchecked.
     """
-    from sklearn.ensemble import BaseEnsemble
-
     stack: list[tuple[Any, int, bool]] = [(estimator, 0, False)]
     seen = set()
     while stack:

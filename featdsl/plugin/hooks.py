@@ -1,7 +1,5 @@
 """The pluggy hooks. A plugin is a module in the entry-point group `featdsl` that has some."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import pluggy

@@ -1,7 +1,5 @@
 """The contracts of importance methods and selection methods."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar

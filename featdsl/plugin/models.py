@@ -1,18 +1,14 @@
 """The contract of a model."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from featdsl.errors import FeatError, suggest
 from featdsl.plugin.options import Options
 from featdsl.plugin.questions import Task
-
-if TYPE_CHECKING:
-    from featdsl.numerics.arrays import Floats
-    from featdsl.plugin.studies import Study
+lazy from featdsl.numerics.arrays import Floats
+lazy from featdsl.plugin.studies import Study
 
 
 class Model(Options):

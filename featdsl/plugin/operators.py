@@ -1,7 +1,5 @@
 """The contract of an operator: options, and a `fit` that asks for statistics and gives edits."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import ClassVar, Literal
 

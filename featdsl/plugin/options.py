@@ -1,7 +1,5 @@
 """What scripts configure: a frozen class whose fields are its options."""
 
-from __future__ import annotations
-
 import dataclasses
 import inspect
 from collections.abc import Mapping

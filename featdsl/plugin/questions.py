@@ -1,7 +1,5 @@
 """What an operator may ask the planner, beside statistics."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 

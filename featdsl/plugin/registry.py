@@ -1,12 +1,10 @@
 """Everything that the installed plugins provide, by name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from inspect import iscoroutinefunction
-from typing import Any, TypeVar
+from typing import Any
 
 import pluggy
 
@@ -16,8 +14,6 @@ from featdsl.plugin import hooks
 from featdsl.plugin.methods import ImportanceMethod, SelectionMethod
 from featdsl.plugin.models import Model
 from featdsl.plugin.operators import Operator
-
-T = TypeVar("T")
 
 LOCAL = "local"  # stands for the package of classes that have none
 
@@ -74,7 +70,7 @@ class Registry:
             self.add(point.dist.name, point.dist.version, point.load)
 
     def entries(self, *kinds: type) -> list[Entry]:
-        every = [entry for alike in self._entries.values() for entry in alike]
+        every = [*alike for alike in self._entries.values()]
         return [entry for entry in every if entry.kind in (kinds or KINDS)]
 
     def entry(self, name: str, *kinds: type) -> Entry:
@@ -93,7 +89,7 @@ class Registry:
             raise FeatError(f"there is no {called} `{name}`", hint)
         return found[0]
 
-    def find(self, name: str, kind: type[T]) -> type[T]:
+    def find[T](self, name: str, kind: type[T]) -> type[T]:
         provided: type[T] = self.entry(name, kind).provided
         return provided
 

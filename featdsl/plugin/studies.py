@@ -1,10 +1,8 @@
 """A study: the features, the target and a model, ready to be fitted and scored honestly."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal, Protocol, TypeVar
+from typing import Annotated, Literal, Protocol
 
 from msgspec import Meta
 
@@ -14,12 +12,9 @@ from featdsl.numerics.arrays import Array, Estimator, Floats, Groups, Progress
 from featdsl.numerics.holdout import Holdout
 from featdsl.plugin.options import Count, Invocation, Options, Seed
 from featdsl.plugin.questions import Target
+lazy from featdsl.numerics.metrics import Metric
+lazy from featdsl.plugin.models import Model
 
-if TYPE_CHECKING:
-    from featdsl.numerics.metrics import Metric
-    from featdsl.plugin.models import Model
-
-T = TypeVar("T")
 Scored = Literal["test", "folds", "train"]
 Grouping = bool | Literal["correlated"]
 
@@ -109,7 +104,7 @@ class Study(Protocol):
     @property
     def progress(self) -> Progress: ...
 
-    def ask(self, request: Awaitable[T]) -> T:
+    def ask[T](self, request: Awaitable[T]) -> T:
         """The answer to a statistic."""
 
     def note(self, text: str) -> None:

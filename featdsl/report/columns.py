@@ -1,7 +1,5 @@
 """A run's columns as they arrived, in every row, and as they leave, in the training rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -82,7 +80,7 @@ def _by_interest(run: Run) -> list[Output]:
     """The target, then by the last importance, then what the script touched, then the rest."""
     ranking = [each.table["feature"] for each in run.results if has_form(each, "importance")]
     ranks = {name: rank for rank, name in enumerate(ranking[-1] if ranking else ())}
-    touched = {name for step in run.steps for name in (*step.changed, *step.added)}
+    touched = {*(*step.changed, *step.added) for step in run.steps}
     target = run.pipeline.fitted.target
     return sorted(
         run.training_rows.program.outputs,

@@ -1,7 +1,5 @@
 """A learned formula as the report shows it: a look-up by level becomes a table."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import polars as pl

@@ -1,7 +1,5 @@
 """The shape of a column's values, from two passes: one finds the bins, and one fills them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """The report: one page that holds all that it needs."""
 
-from __future__ import annotations
-
 import re
 from itertools import takewhile
 from typing import Any

@@ -1,7 +1,5 @@
 """Results, made ready for a page."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +9,7 @@ from featdsl.planner.results import Result
 from featdsl.report.tables import Excerpt, by_importance, excerpt, form_of
 from featdsl.report.trees import Branch, top_of
 lazy from featdsl.numerics.trees.ensemble import splits_by_level
+lazy from featdsl.report.charts import charts_of
 
 _ROWS_BESIDE_A_CHART, _MOST_RANKED = 8, 15
 
@@ -40,8 +39,6 @@ class Finding:
         return excerpt(self.result, _ROWS_BESIDE_A_CHART)
 
     def charts(self) -> list[Markup]:
-        from featdsl.report.charts import charts_of
-
         return [Markup(draw(self.result).svg()) for draw in charts_of(self.result).values()]
 
     def tree(self) -> Branch | None:
@@ -66,7 +63,7 @@ class Standing:
 def standings(findings: Sequence[Finding]) -> dict[str, list[Standing | None]]:
     """The leading features by each method. One low rank does not hide another method's first."""
     methods = [_standings(finding.result) for finding in findings]
-    features = dict.fromkeys(feature for method in methods for feature in method)
+    features = dict.fromkeys(*method for method in methods)
 
     def merit(feature: str) -> float:
         return sum(1 / method[feature].rank for method in methods if feature in method)

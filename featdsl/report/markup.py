@@ -1,7 +1,5 @@
 """The templates, which escape all that they are given."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from itertools import islice

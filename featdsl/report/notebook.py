@@ -1,7 +1,5 @@
 """What Jupyter shows: pieces of the report, each with the styles that it needs."""
 
-from __future__ import annotations
-
 from featdsl.pipeline.fitted import Fitted
 from featdsl.pipeline.lineage import lineage
 from featdsl.planner.results import Result, Run

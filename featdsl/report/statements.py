@@ -1,7 +1,5 @@
 """Each statement with the table before and after it, and with what it learned."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -48,7 +46,7 @@ def _count_rows(run: Run, sets: Sequence[Formula]) -> list[int]:
 
 def _learned(run: Run) -> Iterator[tuple[list[Definition], int]]:
     """The formulas that each statement fitted, as new rows get them, and how many are left out."""
-    written = for_replay([column for step in run.steps for column in step.columns])
+    written = for_replay([*step.columns for step in run.steps])
     names = {
         key: (node.name if isinstance(node, Column) else name, node)
         for key, (name, node) in name_values(written).items()

@@ -1,7 +1,5 @@
 """What the report asks of the data. Each answer is small, however many rows there are."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A result's table: the form that each kind has, and the part of it that is shown."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import polars as pl

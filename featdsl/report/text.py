@@ -1,7 +1,5 @@
 """Numbers and names, at a length that the eye can take in."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime

@@ -1,7 +1,5 @@
 """The top of a fitted decision tree, as nested rules."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Selection that needs no target: features that are constant, mostly missing, or redundant."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -46,7 +44,7 @@ class Cleaner(SelectionMethod):
             raise FeatError("there are no training rows to judge by", "check any `filter` above")
         passed = self.passes(study) if study.features else []
         kept = [group for group in study.groups if any(passed[at] for at in group)]
-        return Selection([at for group in kept for at in group])
+        return Selection([*group for group in kept])
 
 
 class Variance(Cleaner):

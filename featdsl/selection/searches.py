@@ -1,18 +1,15 @@
 """Searches for the subset of features that a model scores best with."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import polars as pl
 
 from featdsl.numerics import searches
 from featdsl.numerics.searches import Point
 from featdsl.plugin import Count, Report, Selection, SelectionMethod, Study
-
-if TYPE_CHECKING:
-    from featdsl.numerics.scorers import SubsetScorer
+lazy from featdsl.numerics.elimination import eliminate
+lazy from featdsl.numerics.scorers import SubsetScorer, subset_scorer
 
 
 class Search(SelectionMethod):
@@ -45,7 +42,7 @@ class Search(SelectionMethod):
         title = f"{self.name}: {study.provenance}"
         if "optimistic" not in title:
             title += "; optimistic, since these scores made the choice"
-        kept = [at for index in chosen.groups for at in study.groups[index]]
+        kept = [*study.groups[index] for index in chosen.groups]
         return Selection(kept, Report(table, title, "curve", details))
 
 
@@ -97,8 +94,6 @@ class RecursiveElimination(Search):
     name = "rfe"
 
     def curve(self, study: Study, k: int | None) -> Sequence[Point]:
-        from featdsl.numerics.elimination import eliminate
-
         (whole,) = study.holdouts_on("train")
         return eliminate(
             study.estimator, whole, study.holdouts, study.metric, study.groups, k, study.progress
@@ -106,6 +101,4 @@ class RecursiveElimination(Search):
 
 
 def _scorer(study: Study) -> SubsetScorer:
-    from featdsl.numerics.scorers import subset_scorer
-
     return subset_scorer(study.estimator, study.holdouts, study.metric)

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from featdsl.importance.statement import Studying, rank, tell_ignored
 from featdsl.numerics.searches import check_size
 from featdsl.plugin import (
@@ -63,7 +61,7 @@ class Select(Studying):
             hint = f"the largest importance is {values[0]:.4g}: lower `threshold`, or use `k=`"
             raise FeatError(f"no feature reaches {threshold}", hint)
         # Groups may overlap, and a feature then goes with any that does.
-        dropped = {at for group in ranking.groups[count:] for at in group}
+        dropped = {*group for group in ranking.groups[count:]}
         kept = [at for at in range(len(study.features)) if at not in dropped]
         if not kept:
             raise FeatError("every feature needs a column that this would drop", "keep more")

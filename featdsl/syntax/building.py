@@ -1,7 +1,5 @@
 """From Lark's tree for one statement to the typed syntax tree."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

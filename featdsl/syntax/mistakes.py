@@ -1,7 +1,5 @@
 """Syntax errors in the words of the person who made them."""
 
-from __future__ import annotations
-
 import re
 
 from lark import UnexpectedInput, UnexpectedToken

@@ -1,7 +1,5 @@
 """Parsing a script with the Lark grammar."""
 
-from __future__ import annotations
-
 from functools import cache
 from importlib.util import cache_from_source
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Finding where each statement starts and ends, so that one fault does not hide the next."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The syntax tree. Every node knows where in the script it was written."""
 
-from __future__ import annotations
-
 from msgspec import Struct
 
 from featdsl.errors import Span

@@ -1,4 +1,5 @@
 from types import SimpleNamespace
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -7,7 +8,7 @@ from sklearn.metrics.pairwise import haversine_distances
 
 import featdsl
 from featdsl import builtin
-from featdsl.plugin import Add, ColumnOperator, Routine, Type, apply_routine, hookimpl
+from featdsl.plugin import Add, ColumnOperator, Replace, Routine, Type, apply_routine, hookimpl
 from featdsl.plugin.registry import Registry
 from tests.helpers import failure
 
@@ -75,6 +76,21 @@ def test_an_unknown_operator_may_be_of_a_plugin_that_is_not_installed():
 def test_a_clash_names_both_packages():
     clashing = registry(one=mirror_plugin, two=mirror_plugin)
     assert "`one`, `two`" in failure("mirror word", DATA, registry=clashing).cause
+
+
+def test_an_option_may_have_its_type_from_an_alias():
+    type Factor = Literal["twice", "thrice"]
+
+    class Multiply(ColumnOperator):
+        name = "multiply"
+        method: Factor = "twice"
+
+        async def fit_column(self, x):
+            return [Replace(x, x * (2 if self.method == "twice" else 3))]
+
+    data, own = pl.DataFrame({"n": [1, 2]}), registry().plus(Multiply)
+    assert featdsl.run("multiply n with thrice", data, registry=own).train["n"].to_list() == [3, 6]
+    assert "`twice`" in failure("multiply n with never", data, registry=own).hint
 
 
 def test_classes_can_be_tried_without_a_package():

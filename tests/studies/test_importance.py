@@ -5,6 +5,7 @@ import shap
 from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn import feature_selection as univariate
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import Lasso, LogisticRegression
@@ -16,7 +17,6 @@ from sklearn.tree import DecisionTreeRegressor
 
 import featdsl
 from featdsl.api import installed
-from featdsl.numerics import fitting
 from featdsl.numerics.correlation import PairSums
 from featdsl.numerics.permutation import shuffles
 from featdsl.plugin import Importance, ImportanceMethod
@@ -275,8 +275,10 @@ def test_a_group_counts_as_one():
 def test_statements_that_share_a_model_share_its_fit(monkeypatch):
     # Fits in other processes could not be counted.
     monkeypatch.setattr("featdsl.numerics.parallel.DISPATCH_SECONDS", float("inf"))
-    fits, fit = [], fitting.fit
-    monkeypatch.setattr(fitting, "fit", lambda *given: fits.append(given) or fit(*given))
+    fits, fit = [], RandomForestClassifier.fit
+    monkeypatch.setattr(
+        RandomForestClassifier, "fit", lambda *given: fits.append(given) or fit(*given)
+    )
     reports = "evaluate; importance mdi; importance permutation; importance shap; importance outage"
     run = load("wine").run(f"split; model {FOREST}; {reports}")
     assert len(fits) == 1

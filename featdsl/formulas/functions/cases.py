@@ -3,8 +3,6 @@
 Some letters turn into several (`ß` into `SS`), and a sigma that ends a word has its own form.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache, partial
 

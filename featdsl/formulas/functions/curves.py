@@ -4,8 +4,6 @@ The forms of a function do the same operations in the same order, even where one
 built-in. A learned edge often lies exactly on a training value, so a last bit can change a bin.
 """
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

@@ -5,8 +5,6 @@ usual directives are spelled out here as fields, which every form follows. A for
 directive is left to Polars, and cannot be exported.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -52,7 +50,7 @@ _DIGITS = "'0123456789'"
 def _pieces(format: str) -> list[str]:
     """A format as its directives, and its other characters one by one."""
     split = partial(re.findall, r"(?s)%[-.:]?.?|.")
-    pieces = [piece for written in split(format) for piece in split(_ALIASES.get(written, written))]
+    pieces = [*split(_ALIASES.get(written, written)) for written in split(format)]
     directives = [piece for piece in pieces if piece[0] == "%"]
     known = sorted((each for each in directives if each in _FIELDS), key=list(_FIELDS).index)
     if len(known) < len(directives) or not _WHOLE.fullmatch("".join(known)):

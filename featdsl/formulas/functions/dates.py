@@ -5,8 +5,6 @@ the local clock. SQLite holds a date as `2024-01-31` and a time as `2024-01-31 0
 in UTC if it has a zone.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import polars as pl

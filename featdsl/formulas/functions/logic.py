@@ -1,7 +1,5 @@
 """Comparisons, conditions and missing values."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 

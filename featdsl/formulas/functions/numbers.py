@@ -3,8 +3,6 @@
 Where there is no answer, a row form gives NaN. A SQL form must not ask: PostgreSQL would raise.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

@@ -4,8 +4,6 @@ In SQL a short list is a CASE. A long one is searched in whatever way is quick o
 but never by a join, which would shuffle the rows.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce

@@ -1,7 +1,5 @@
 """Functions of text, and conversions to and from it."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from featdsl.formulas.forms import Sql, Term, by_dialect

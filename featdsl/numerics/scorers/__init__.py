@@ -1,7 +1,5 @@
 """Score subsets of the columns by the quickest way that gives the estimator's own answer."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from featdsl.numerics.arrays import Estimator

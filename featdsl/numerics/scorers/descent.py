@@ -1,7 +1,5 @@
 """Fit many logistic models at once, each starting from the Hessian of a model close to it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

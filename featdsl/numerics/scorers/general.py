@@ -1,7 +1,5 @@
 """Score subsets with any estimator, by fitting it again on each."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Score subsets for least squares and ridge from each fold's Gram matrix."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Score subsets for L2 logistic regression by fitting all of them together."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

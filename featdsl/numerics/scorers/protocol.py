@@ -1,7 +1,5 @@
 """What a search needs from a model: the scores of candidate subsets of the columns."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from featdsl.numerics.arrays import Floats, Groups, Mask, as_masks

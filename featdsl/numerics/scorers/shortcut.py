@@ -1,7 +1,5 @@
 """The frame of every fast scorer: what it cannot vouch for goes to the general one."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Solve one symmetric system on many subsets of its unknowns, without a factorisation for each."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featdsl.numerics.arrays import Floats, Ints, Mask

@@ -1,7 +1,5 @@
 """One representation for scikit-learn's trees, forests and boosted trees."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

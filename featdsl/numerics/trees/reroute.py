@@ -1,7 +1,5 @@
 """The kernel of permutation importance: follow a shuffled row only from where it turns off."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featdsl.numerics.arrays import Array, Floats, Ints

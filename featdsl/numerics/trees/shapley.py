@@ -11,8 +11,6 @@ the product down and the sum over leaves up. Where a feature is split on again, 
 back what the upper one will credit to it.
 """
 
-from __future__ import annotations
-
 from functools import cache, partial
 from typing import Any
 

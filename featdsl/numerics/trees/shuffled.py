@@ -1,7 +1,5 @@
 """Scores of a tree ensemble with each group of columns shuffled."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,10 +1,11 @@
 """A transformer from a script's `step=`, and what it takes."""
 
-from __future__ import annotations
-
 from functools import cache
 from inspect import signature
 from typing import Any
+
+lazy from sklearn import feature_selection
+lazy from sklearn.utils import all_estimators, get_tags
 
 from featdsl.errors import located, suggest
 from featdsl.plugin import (
@@ -23,8 +24,6 @@ _ON_FILES = {"input": "content", "memory": None}  # parameters that name files, 
 
 @cache
 def _classes() -> dict[str, Any]:
-    from sklearn.utils import all_estimators
-
     return dict(all_estimators())
 
 
@@ -60,8 +59,6 @@ def refuse_files(parameter: str, value: Any) -> None:
 
 
 def _parameter(name: str, value: Any, default: Any, seed: int) -> Any:
-    from sklearn import feature_selection
-
     if isinstance(value, Invocation):
         return built(value, seed)
     if name == "score_func" and isinstance(value, str) and value in SCORES:
@@ -73,8 +70,6 @@ def _parameter(name: str, value: Any, default: Any, seed: int) -> Any:
 
 
 def tags(estimator: Any) -> Any:
-    from sklearn.utils import get_tags
-
     return get_tags(estimator)
 
 

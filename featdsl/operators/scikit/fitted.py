@@ -1,7 +1,5 @@
 """Fitting a transformer, and running it on batches."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property

@@ -1,7 +1,5 @@
 """The `sklearn` statement."""
 
-from __future__ import annotations
-
 from featdsl.engine.rows import EVERY_ROW
 from featdsl.errors import first_line
 from featdsl.operators.scikit.building import built, needs_target, tags, takes_texts

@@ -1,7 +1,5 @@
 """Charts follow from the kind of a result, so a plugin's method gets one with no code."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from featdsl.errors import FeatError, suggest
@@ -11,15 +9,7 @@ from featdsl.report.charts.canvas import Chart
 from featdsl.report.charts.confusion import confusion_matrix
 from featdsl.report.tables import form_of
 
-Draw = Callable[[Result], Chart]
-
-_BY_FORM: dict[str, Draw] = {
-    "importance": bars.importance,
-    "curve": paths.score_by_size,
-    "pruning": paths.pruning_path,
-    "scores": bars.scores,
-    "profile": bars.missing,
-}
+type Draw = Callable[[Result], Chart]
 
 
 def charts_of(result: Result) -> dict[str, Draw]:
@@ -28,7 +18,14 @@ def charts_of(result: Result) -> dict[str, Draw]:
     if form == "scores" and "predictions" in details:
         draw = confusion_matrix if len(details.get("classes", ())) else points.predicted_by_actual
         return {"predictions": draw}
-    charts = {form: _BY_FORM[form]} if form in _BY_FORM else {}
+    chief: dict[str, Draw] = {
+        "importance": bars.importance,
+        "curve": paths.score_by_size,
+        "pruning": paths.pruning_path,
+        "scores": bars.scores,
+        "profile": bars.missing,
+    }
+    charts = {form: chief[form]} if form in chief else {}
     if form == "importance" and "shap" in details:
         charts["shap"] = points.shap_summary
     return charts

@@ -1,7 +1,5 @@
 """Charts of sorted bars."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,11 +37,9 @@ def importance(result: Result) -> Chart:
 @styled()
 def scores(result: Result) -> Chart:
     rows = result.table.head(MOST_BARS).rows(named=True)
-    names = [name for row in rows for name in (row["metric"], "baseline")]
-    values = pl.Series(
-        [x for row in rows for x in (row["score"], row["baseline"])], dtype=pl.Float64
-    )
-    errors = pl.Series([x for row in rows for x in (row["std"], None)], dtype=pl.Float64)
+    names = [*(row["metric"], "baseline") for row in rows]
+    values = pl.Series([*(row["score"], row["baseline"]) for row in rows], dtype=pl.Float64)
+    errors = pl.Series([*(row["std"], None) for row in rows], dtype=pl.Float64)
     colors = [BAR, FAINT] * len(rows)
     return _bars(pl.Series(names), values, errors, "score", "Scores beside the baseline", colors)
 

@@ -3,8 +3,6 @@
 Margins are reckoned from the lengths of labels, since a layout engine would draw twice.
 """
 
-from __future__ import annotations
-
 import io
 import warnings
 from collections.abc import Iterator, Sequence

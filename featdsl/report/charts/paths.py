@@ -1,7 +1,5 @@
 """Scores along a search or a pruning path, with the chosen point marked."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

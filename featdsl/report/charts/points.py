@@ -1,7 +1,5 @@
 """Charts with a point for each row. The points are pixels, so the file's size is bounded."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from numpy.typing import NDArray

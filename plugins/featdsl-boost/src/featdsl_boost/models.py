@@ -1,13 +1,14 @@
 from collections.abc import Mapping
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from xgboost import DMatrix
 
 from featdsl.plugin import FeatError, Model
 
-Floats: TypeAlias = NDArray[np.float64]
-Quantity: TypeAlias = Literal["count", "gain", "cover"]
+type Floats = NDArray[np.float64]
+type Quantity = Literal["count", "gain", "cover"]
 
 # LightGBM takes any keyword and ignores a misspelt one, so its further parameters are listed.
 _LIGHTGBM_PARAMETERS = {
@@ -86,8 +87,6 @@ class XGBoost(Booster):
         return np.array([scores.get(f"f{at}", 0.0) for at in range(fitted.n_features_in_)])
 
     def shap(self, fitted: Any, x: Floats) -> Floats:
-        from xgboost import DMatrix
-
         rows = DMatrix(x, missing=fitted.missing)
         return _by_feature(fitted.get_booster().predict(rows, pred_contribs=True), x)
 
