@@ -5,6 +5,7 @@ Nodes come in the order of `walk`, and only those that have yet to be computed.
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
+from itertools import batched
 
 import polars as pl
 
@@ -53,7 +54,7 @@ def in_stages(nodes: Sequence[Formula]) -> list[list[Opaque]]:
     return list(stages.values())
 
 
-def in_waves(nodes: Sequence[Formula], results: Sequence[Formula]) -> Iterator[list[Formula]]:
+def in_waves(nodes: Sequence[Formula], results: Sequence[Formula]) -> Iterator[Sequence[Formula]]:
     """The results in batches. Conditions that just look at other results go last.
 
     Those results are then rid of NaN, which takes a sum, where a query would test each value.
@@ -68,7 +69,7 @@ def in_waves(nodes: Sequence[Formula], results: Sequence[Formula]) -> Iterator[l
             unfinished.add(node.key)
     for late in False, True:
         wave = [x for x in results if late == (x.type is Type.BOOL and x.key not in unfinished)]
-        yield from (wave[at : at + _MOST_AT_ONCE] for at in range(0, len(wave), _MOST_AT_ONCE))
+        yield from batched(wave, _MOST_AT_ONCE, strict=False)
 
 
 def suit_morsels(nodes: Sequence[Formula], results: int, rows: int) -> bool:

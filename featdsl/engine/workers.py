@@ -1,15 +1,12 @@
 """Who works through the parts of a table. A job is a function of a part's place."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
 type Job[T] = Callable[[int], T]
-type Progress = Callable[
-    [str, int, int], None
-]  # what is being done, how much is done, and of how much
+type Progress = Callable[[str, int, int], None]  # what is being done, how much, and of how much
 
 # Polars spreads each part over the cores. A second fills the gaps; more would only take memory.
 _AT_ONCE = 2
@@ -47,12 +44,9 @@ def in_order[T](
 ) -> Iterator[T]:
     """The job's result for each part, with the next few already under way."""
     with ThreadPoolExecutor(at_once) as pool:
-        running: deque[Future[T]] = deque(pool.submit(job, at) for at in range(count)[:at_once])
+        results = pool.map(job, range(count), buffersize=at_once)
         for at in range(count):
-            running[0].result()
-            if at + at_once < count:
-                running.append(pool.submit(job, at + at_once))
-            yield running.popleft().result()
+            yield next(results)  # unnamed, so that it is freed as soon as it has been used
             done(at)
 
 

@@ -60,7 +60,7 @@ class Statements(Writer):
         terms = [arg for arg in args if isinstance(arg, Term)]
         guards: tuple[str, ...] = ()
         if function.missing is Missing.WITH_ANY:
-            guards = tuple(dict.fromkeys(*term.guards for term in terms))
+            guards = tuple(dict.fromkeys([*term.guards for term in terms]))
             args = [replace(arg, guards=()) if isinstance(arg, Term) else arg for arg in args]
         wild = (function.partial and node.type is Type.FLOAT) or any(x.wild for x in terms)
         term = over(node, f"({fill(function.row, self, args)})", args, guards=guards, wild=wild)

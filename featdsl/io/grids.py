@@ -6,9 +6,9 @@ only where its chunks are. Either way the same spellings make the values, so the
 
 import math
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -102,7 +102,7 @@ class _Gathering:
             proof = Evidence(misfits={Style.COMMA: cell})
             self.evidence[names[name]].add(proof, file, grid.first_row)
         row, skipped = grid.first_row, 0
-        for scanned, surveys in _ahead(partial(self._survey, file, scan) for scan in grid.scans):
+        for scanned, surveys in _ahead(partial(self._survey, file), grid.scans):
             if grid.names is None:
                 alike = match_names(scanned.cells, self.evidence)
                 names = {name: alike[name] or name for name in scanned.cells}
@@ -196,16 +196,10 @@ def _ends_in_its_sum(column: pl.Series) -> bool:
     return math.isclose(column[:-1].sum(), column[-1], rel_tol=1e-6)
 
 
-def _ahead[T](jobs: Iterable[Callable[[], T]]) -> Iterator[T]:
-    """The results in order. Two jobs run at once, so Polars parses while Python counts."""
+def _ahead[Task, T](work: Callable[[Task], T], tasks: Iterable[Task]) -> Iterator[T]:
+    """The results in order. Two tasks run at once, so Polars parses while Python counts."""
     with ThreadPoolExecutor(2) as pool:
-        running: deque[Future[T]] = deque()
-        for job in jobs:
-            running.append(pool.submit(job))
-            if len(running) == 2:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        yield from pool.map(work, tasks, buffersize=1)
 
 
 def open_grids(

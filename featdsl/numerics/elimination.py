@@ -40,7 +40,7 @@ def _path(
     holdout, metric = task
     kept, subsets, scores = list(range(len(groups))), [], []
     while len(kept) >= size:
-        columns = sorted(*groups[at] for at in kept)
+        columns = sorted([*groups[at] for at in kept])
         fitted = fit(estimator, holdout.x_fit[:, columns], holdout.y_fit)
         subsets.append(tuple(kept))
         if metric:

@@ -108,7 +108,7 @@ def _run_checks(
     )
     queries += [query for *_, query in counts]
     table = fitter.job.table
-    table.prepare([*along_with, *(*(rows, *tally.formulas) for tally, rows in queries)])
+    table.prepare([*along_with, *(x for tally, rows in queries for x in (rows, *tally.formulas))])
     tallies = iter(table.answer([*queries, *also]))
     for record, check in checks:
         if verdict := check.verdict(*next(tallies)):

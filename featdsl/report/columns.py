@@ -80,7 +80,7 @@ def _by_interest(run: Run) -> list[Output]:
     """The target, then by the last importance, then what the script touched, then the rest."""
     ranking = [each.table["feature"] for each in run.results if has_form(each, "importance")]
     ranks = {name: rank for rank, name in enumerate(ranking[-1] if ranking else ())}
-    touched = {*(*step.changed, *step.added) for step in run.steps}
+    touched = {name for step in run.steps for name in (*step.changed, *step.added)}
     target = run.pipeline.fitted.target
     return sorted(
         run.training_rows.program.outputs,

@@ -46,10 +46,9 @@ class Finding:
         if "tree" not in details:
             return None
         tree = details["tree"]()
-        # Rules are drawn as thresholds, which a split by level does not have.
-        return (
-            None if splits_by_level(tree) else top_of(tree, details["features"], details["classes"])
-        )
+        if splits_by_level(tree):  # rules are drawn as thresholds, which such a split lacks
+            return None
+        return top_of(tree, details["features"], details["classes"])
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Standing:
 def standings(findings: Sequence[Finding]) -> dict[str, list[Standing | None]]:
     """The leading features by each method. One low rank does not hide another method's first."""
     methods = [_standings(finding.result) for finding in findings]
-    features = dict.fromkeys(*method for method in methods)
+    features = dict.fromkeys([*method for method in methods])
 
     def merit(feature: str) -> float:
         return sum(1 / method[feature].rank for method in methods if feature in method)
