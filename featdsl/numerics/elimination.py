@@ -8,7 +8,7 @@ import numpy as np
 
 from featdsl.errors import FeatError
 from featdsl.numerics.arrays import Estimator, Floats, Groups, Progress, tracked
-from featdsl.numerics.fitting import fit
+from featdsl.numerics.fitting import check_fits_subsets, fit
 from featdsl.numerics.holdout import Holdout
 from featdsl.numerics.linear import coefficients
 from featdsl.numerics.metrics import Metric
@@ -27,6 +27,7 @@ def eliminate(
 ) -> list[Point]:
     """The subsets come from `whole`. Each holdout eliminates by itself, and scores every size."""
     check_size(k, groups)
+    check_fits_subsets(estimator)
     work = partial(_path, estimator, groups, k or 1)
     tasks = [(whole, None), *((holdout, metric) for holdout in holdouts)]
     (subsets, _), *paths = tracked(Workers().map(work, tasks), len(tasks), progress)

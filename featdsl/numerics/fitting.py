@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 
 from featdsl.errors import FeatError, first_line
 from featdsl.numerics.arrays import Array, Estimator, Floats
@@ -17,8 +18,14 @@ from featdsl.numerics.parallel import on_every_core, one_blas_thread
 # Newton's method is indifferent to the scale of the columns, where L-BFGS stalls.
 CONVERGED_LOGISTIC: dict[str, Any] = {"solver": "newton-cholesky", "tol": 1e-8, "max_iter": 1000}
 
+_SAGA_STEPS_FOR_ONE = 100  # of Newton's
 THREADED_CELLS = 1_000_000
 THREADED_FOREST_CELLS = 20_000
+
+_BY_POSITION = (
+    *("categorical_features", "interaction_cst", "monotonic_cst"),  # scikit-learn's
+    *("categorical_feature", "feature_types", "interaction_constraints", "monotone_constraints"),
+)
 
 
 def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
@@ -28,6 +35,8 @@ def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
         with _threads_for(model, x):
             if seeks_the_minimum(model):
                 _fit_to_minimum(model, x, y)
+            elif type(model) is LogisticRegression and model.l1_ratio:
+                _fit_with_l1(model, x, y)
             else:
                 model.fit(x, y)
     except FeatError:
@@ -39,6 +48,16 @@ def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
         for leftover in "_scorer", "_raw_predict":
             vars(model).pop(leftover, None)
     return model
+
+
+def check_fits_subsets(estimator: Estimator) -> None:
+    """Refuse a setting that picks features by position, since dropping one moves the others."""
+    for name, value in estimator.get_params(deep=False).items():
+        if name in _BY_POSITION and isinstance(value, list | tuple | dict):
+            raise FeatError(
+                f"`{name}` goes by position, and this method refits on subsets of the features",
+                "leave it out of this statement's model",
+            )
 
 
 def fit_to(task: tuple[Estimator, Holdout]) -> Estimator:
@@ -64,6 +83,16 @@ def _fit_to_minimum(model: Estimator, x: Floats, y: Array) -> None:
     if raised and not move_to_minimum(model, x, y):
         message = "LogisticRegression did not converge: its loss has no clear minimum"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+
+def _fit_with_l1(model: Estimator, x: Floats, y: Array) -> None:
+    """The Newton solver that `auto` picks gives up, by raising, where classes almost separate."""
+    try:
+        model.fit(x, y)
+    except ConvergenceWarning:
+        if model.solver != "auto":
+            raise
+        model.set_params(solver="saga", max_iter=_SAGA_STEPS_FOR_ONE * model.max_iter).fit(x, y)
 
 
 def _explain(error: Exception, model: Estimator, x: Floats, y: Array) -> FeatError:

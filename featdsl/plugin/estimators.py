@@ -1,5 +1,6 @@
 """Fitted scikit-learn estimators as bytes, by skops, so that reading them runs no stored code."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from types import ModuleType
 from typing import Any
@@ -42,7 +43,10 @@ def unpack(content: bytes, trusted: Sequence[str]) -> Any:
                 f"the saved estimator holds {listing(foreign)}, which featdsl does not trust",
                 "a plugin names the types of its model in `trusted_types`",
             )
-        estimator = skops.loads(content, trusted=allowed)
+        with warnings.catch_warnings():
+            # XGBoost reads its older versions' trees whole, but advises saving them another way.
+            warnings.filterwarnings("ignore", "(?s).*loading a serialized model")
+            estimator = skops.loads(content, trusted=allowed)
         for part, _ in _parts(estimator) if outdated else ():
             complete(part)
         _check_trees(estimator)

@@ -48,7 +48,9 @@ class Model(Options):
                 hint = suggest(parameter, known, "parameters")
                 raise FeatError(f"`{self.name}` has no parameter `{parameter}`", hint)
         seeded = {"random_state": seed} if "random_state" in known else {}
-        return estimator.set_params(**{**seeded, **self.defaults(parameters), **parameters})
+        estimator.set_params(**{**seeded, **self.defaults(parameters), **parameters})
+        # A constructor may replace a deprecated value, and `clone` would then refuse the original.
+        return type(estimator)(**estimator.get_params(deep=False))
 
     def accepts(self, parameter: str, known: Mapping[str, Any]) -> bool:
         return parameter in known

@@ -64,3 +64,16 @@ def test_the_recommended_logistic_converges_beside_a_vast_column(classes):
     expected = LogisticRegression(**CONVERGED_LOGISTIC).fit(large, y).predict_proba(large)
     found = fit(LogisticRegression(**CONVERGED_LOGISTIC), vast, y).predict_proba(vast)
     np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_an_l1_logistic_is_fitted_where_the_newton_solver_gives_up(monkeypatch):
+    def give_up(*_, **__):
+        raise ConvergenceWarning("no fallback for non-zero L1 penalties")
+
+    x, y = table("plain", 2)
+    estimator = LogisticRegression(l1_ratio=1, tol=1e-8, random_state=0)
+    by_newton = fit(estimator, x, y)
+    monkeypatch.setattr("sklearn.linear_model._logistic.NewtonCDGramSolver.solve", give_up)
+    by_saga = fit(estimator, x, y)
+    assert (by_newton.solver_, by_saga.solver_) == ("newton-cd-gram", "saga")
+    np.testing.assert_allclose(by_saga.coef_, by_newton.coef_, atol=1e-5)

@@ -1,6 +1,6 @@
-"""featdsl 0.1.0 saved this pipeline with scikit-learn 1.9 and SciPy 1.17, and computed this table.
+"""Pipelines that featdsl 0.1.0 saved with older libraries, beside the tables that it computed.
 
-It holds a forest, boosted trees, a spline, a logistic regression and a class since removed.
+scikit-learn's has a forest, boosted trees, a spline, a logistic regression and a removed class.
 """
 
 from pathlib import Path
@@ -11,21 +11,24 @@ from polars.testing import assert_frame_equal
 
 import featdsl
 
-SAVED = Path(__file__).with_name("scikit-learn-1.9.json")
-COMPUTED = pl.read_csv(SAVED.with_suffix(".csv"))
+HERE = Path(__file__).parent
+each_sample = pytest.mark.parametrize("name", ["scikit-learn-1.9", "xgboost-3.2"])
 
 
-def assert_computes_the_same(pipeline):
-    rows = COMPUTED.select("a", "b", "c", "d")
+def assert_computes_the_same(pipeline, name):
+    computed = pl.read_csv(HERE / f"{name}.csv")
+    rows = computed.select("a", "b", "c", "d")
     found = pipeline.transform(rows).hstack(pipeline.predict(rows))
-    assert_frame_equal(found, COMPUTED, rel_tol=1e-12, abs_tol=1e-15)
+    assert_frame_equal(found, computed, rel_tol=1e-12, abs_tol=1e-15)
 
 
 @pytest.mark.filterwarnings("error")
-def test_older_estimators_compute_what_they_did():
-    assert_computes_the_same(featdsl.load(SAVED))
+@each_sample
+def test_older_estimators_compute_what_they_did(name):
+    assert_computes_the_same(featdsl.load(HERE / f"{name}.json"), name)
 
 
-def test_older_estimators_survive_saving_again(tmp_path):
-    featdsl.load(SAVED).save(tmp_path / "again.json")
-    assert_computes_the_same(featdsl.load(tmp_path / "again.json"))
+@each_sample
+def test_older_estimators_survive_saving_again(name, tmp_path):
+    featdsl.load(HERE / f"{name}.json").save(tmp_path / "again.json")
+    assert_computes_the_same(featdsl.load(tmp_path / "again.json"), name)

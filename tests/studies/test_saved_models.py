@@ -28,3 +28,12 @@ def test_a_model_predicts_the_same_after_saving(model, tmp_path):
     pipeline.save(tmp_path / "saved.json")
     loaded = featdsl.load(tmp_path / "saved.json")
     assert_array_equal(loaded.predict(case.table), pipeline.predict(case.table))
+
+
+def test_a_deprecated_value_means_what_replaces_it():
+    case = load("diabetes")
+    old, new = (
+        case.run(f"model tree(max_depth=3, criterion={it})").pipeline.predict(case.table)
+        for it in ("friedman_mse", "squared_error")
+    )
+    assert_array_equal(old, new)

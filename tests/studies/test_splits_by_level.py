@@ -46,3 +46,11 @@ def test_a_pruning_path_equals_a_grid_search_and_draws_no_thresholds(tmp_path):
     assert_allclose(path["cv_score"], grid.fit(CASE.x, CASE.y).cv_results_["mean_test_score"])
     run.save_report(tmp_path / "report.html")
     assert 'class="tree"' not in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "statement", ["importance drop_column", "select sbs k=1", "select rfe k=1"]
+)
+def test_positions_are_refused_where_dropping_a_feature_would_move_them(statement):
+    with pytest.raises(featdsl.FeatError, match="`categorical_features` goes by position"):
+        CASE.run(f"{statement} model={FOREST}")

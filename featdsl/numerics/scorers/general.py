@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from featdsl.numerics.arrays import Estimator, Floats, Mask, Progress, tracked
-from featdsl.numerics.fitting import fit
+from featdsl.numerics.fitting import check_fits_subsets, fit
 from featdsl.numerics.holdout import Holdout
 from featdsl.numerics.metrics import Metric
 from featdsl.numerics.parallel import Workers
@@ -18,6 +18,7 @@ from featdsl.numerics.scorers.protocol import SubsetScorer
 
 class GeneralScorer(SubsetScorer):
     def __init__(self, estimator: Estimator, holdouts: Sequence[Holdout], metric: Metric) -> None:
+        check_fits_subsets(estimator)
         if getattr(estimator, "n_jobs", None) is not None:
             estimator = clone(estimator).set_params(n_jobs=1)  # The fits share the cores already.
         self.columns = holdouts[0].x_fit.shape[1]
