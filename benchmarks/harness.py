@@ -15,6 +15,7 @@ from typing import Any
 
 SMOKE_SCALE = 0.01  # the scale of `--smoke`, at which every workload must still make sense
 _SECONDS_EACH, _FEWEST_RUNS, _MOST_RUNS = 0.3, 5, 20
+_LONGEST_REPEATED = 30  # seconds
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ def measure(contender: Contender, repeat: bool = True) -> Measure:
 
 
 def _wants_more(times: Sequence[float]) -> bool:
+    if len(times) == 1:  # a first run pays for memory that the system has yet to hand over
+        return times[0] < _LONGEST_REPEATED
     return sum(times[1:]) < _SECONDS_EACH if len(times) >= _FEWEST_RUNS else sum(times) < 5
 
 
