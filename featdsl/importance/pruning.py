@@ -5,6 +5,7 @@ import polars as pl
 from msgspec import Meta
 lazy from sklearn.base import clone
 
+from featdsl.numerics.searches import first_best
 from featdsl.plugin import (
     Columns,
     Count,
@@ -19,7 +20,6 @@ from featdsl.plugin import (
 )
 lazy from featdsl.numerics.fitting import fit
 lazy from featdsl.numerics.pruning import path_by_folds
-lazy from featdsl.numerics.searches import first_best
 
 
 class PruningPath(Operator):

@@ -4,8 +4,8 @@ from collections import Counter
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
 import polars as pl
-lazy import numpy as np
 lazy import pandas as pd
 
 from featdsl.errors import FeatError, first_line

@@ -35,7 +35,7 @@ def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
         with _threads_for(model, x):
             if seeks_the_minimum(model):
                 _fit_to_minimum(model, x, y)
-            elif type(model) is LogisticRegression and model.l1_ratio:
+            elif type(model) is LogisticRegression and model.l1_ratio and model.solver == "auto":
                 _fit_with_l1(model, x, y)
             else:
                 model.fit(x, y)
@@ -90,8 +90,6 @@ def _fit_with_l1(model: Estimator, x: Floats, y: Array) -> None:
     try:
         model.fit(x, y)
     except ConvergenceWarning:
-        if model.solver != "auto":
-            raise
         model.set_params(solver="saga", max_iter=_SAGA_STEPS_FOR_ONE * model.max_iter).fit(x, y)
 
 

@@ -13,8 +13,8 @@ from featdsl.engine.outputs import Check, Output
 from featdsl.errors import FeatError, first_line
 from featdsl.formulas import Formula, Input, Routine, Type, apply_routine
 from featdsl.formulas.graph import rewrite
+from featdsl.plugin.estimators import pack, unpack
 from featdsl.plugin.models import Model
-lazy from featdsl.plugin.estimators import pack, unpack
 
 # What the estimator itself answers: a place among the classes, or a transformed target.
 CLASS, VALUE = Input("answer", pl.Int64()), Input("answer", pl.Float64())
@@ -65,9 +65,8 @@ class Predictor:
         dtypes = [*(by_name[name].dtype for name in self.ids), self.prediction.dtype]
         dtypes += [pl.Float64()] * len(probabilities)
         columns = [Output(*each) for each in zip(self.columns, formulas, dtypes, strict=True)]
-        return columns, [] if self.takes_missing else list(
-            map(self._gap, self.features, features, strict=True)
-        )
+        gaps = map(self._gap, self.features, features, strict=True)
+        return columns, [] if self.takes_missing else list(gaps)
 
     def _gap(self, name: str, feature: Formula) -> Check:
         model = self.stored.family.name

@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import Any, ClassVar
 
 from featdsl.errors import FeatError, suggest
+from featdsl.numerics.arrays import Floats
 from featdsl.plugin.options import Options
 from featdsl.plugin.questions import Task
-lazy from featdsl.numerics.arrays import Floats
 lazy from featdsl.plugin.studies import Study
 
 

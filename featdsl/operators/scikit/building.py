@@ -69,10 +69,6 @@ def _parameter(name: str, value: Any, default: Any, seed: int) -> Any:
     return value
 
 
-def tags(estimator: Any) -> Any:
-    return get_tags(estimator)
-
-
 def takes_texts(transformer: Any) -> bool:
     return hasattr(transformer, "build_analyzer")
 
@@ -83,5 +79,7 @@ def needs_target(transformer: Any) -> bool:
     y = signature(transformer.fit).parameters.get("y")  # and those of PLS and CCA omit it
     required = y is not None and y.default is y.empty
     return (
-        scores or required or any(tags(each).target_tags.required for each in (transformer, *inner))
+        scores
+        or required
+        or any(get_tags(each).target_tags.required for each in (transformer, *inner))
     )

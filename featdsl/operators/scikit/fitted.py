@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+lazy from sklearn.utils import get_tags
 
-from featdsl.operators.scikit.building import SCORES, refuse_files, tags, takes_texts
+from featdsl.operators.scikit.building import SCORES, refuse_files, takes_texts
 from featdsl.plugin import (
     MOST_NEW_COLUMNS,
     Routine,
@@ -30,7 +31,7 @@ REFUSALS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 def _usable(transformer: Any, columns: Sequence[pl.Series]) -> NDArray[np.bool_]:
     usable = np.ones(len(columns[0]), dtype=bool)
-    for column in () if tags(transformer).input_tags.allow_nan else columns:
+    for column in () if get_tags(transformer).input_tags.allow_nan else columns:
         if column.has_nulls():
             usable &= column.is_not_null().to_numpy()
     return usable

@@ -1,8 +1,10 @@
 """The `sklearn` statement."""
 
+lazy from sklearn.utils import get_tags
+
 from featdsl.engine.rows import EVERY_ROW
 from featdsl.errors import first_line
-from featdsl.operators.scikit.building import built, needs_target, tags, takes_texts
+from featdsl.operators.scikit.building import built, needs_target, takes_texts
 from featdsl.operators.scikit.fitted import REFUSALS, FittedStep, fit_step
 from featdsl.plugin import (
     NUMBERS,
@@ -58,7 +60,7 @@ class Sklearn(Operator):
         if not hasattr(transformer, "transform"):
             hint = "a step needs a `transform` method; predictors go in `model`"
             raise FeatError(f"`{self.step.name}` cannot transform new rows", hint, self.step.span)
-        if tags(transformer).target_tags.one_d_labels:
+        if get_tags(transformer).target_tags.one_d_labels:
             hint = "`ordinal` and `onehot` encode levels"
             raise FeatError(f"`{self.step.name}` is for labels, not for a table", hint)
         if takes_texts(transformer) and [x.type.fits(Type.TEXT) for x in columns] != [True]:
