@@ -26,6 +26,7 @@ _BY_POSITION = (
     *("categorical_features", "interaction_cst", "monotonic_cst"),  # scikit-learn's
     *("categorical_feature", "feature_types", "interaction_constraints", "monotone_constraints"),
 )
+_FOR_ANY_FEATURES = ("from_dtype", "pairwise", "no_interactions")  # values that name no position
 
 
 def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
@@ -53,7 +54,8 @@ def fit(estimator: Estimator, x: Floats, y: Array) -> Estimator:
 def check_fits_subsets(estimator: Estimator) -> None:
     """Refuse a setting that picks features by position, since dropping one moves the others."""
     for name, value in estimator.get_params(deep=False).items():
-        if name in _BY_POSITION and isinstance(value, list | tuple | dict):
+        as_text = isinstance(value, str) and value not in _FOR_ANY_FEATURES
+        if name in _BY_POSITION and (as_text or isinstance(value, list | tuple | dict)):
             raise FeatError(
                 f"`{name}` goes by position, and this method refits on subsets of the features",
                 "leave it out of this statement's model",

@@ -54,3 +54,13 @@ def test_a_pruning_path_equals_a_grid_search_and_draws_no_thresholds(tmp_path):
 def test_positions_are_refused_where_dropping_a_feature_would_move_them(statement):
     with pytest.raises(featdsl.FeatError, match="`categorical_features` goes by position"):
         CASE.run(f"{statement} model={FOREST}")
+
+
+def test_positions_written_as_text_are_refused_too():
+    with pytest.raises(featdsl.FeatError, match="`monotone_constraints` goes by position"):
+        CASE.run('importance drop_column model=xgboost(monotone_constraints="(1)")')
+
+
+def test_a_constraint_that_names_no_position_is_allowed():
+    run = CASE.run("select sbs k=1 model=histgbm(max_iter=20, interaction_cst=pairwise)")
+    assert run.train.columns == ["level", "target"]
