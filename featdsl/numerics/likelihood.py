@@ -51,7 +51,7 @@ class Likelihood:
 
         design = terms(x)
         if classes == 2:
-            contrasts, targets = np.ones((1, 1)), holdout.y_fit[np.newaxis] - 0.5
+            contrasts, targets = np.ones((1, 1)), holdout.y_fit[np.newaxis]
         else:
             contrasts = helmert(classes).T
             targets = contrasts[holdout.y_fit].T
@@ -107,16 +107,14 @@ class Likelihood:
         for some in batches(self.rows, min(sums.size // len(design), 256), CACHE_CELLS):
             rows = design[:, some]
             sums += _product(self._chances(by_margin, rows), rows.T)
-        slopes = sums / 2 if self.binary else self.contrasts.T @ sums
+        slopes = sums if self.binary else self.contrasts.T @ sums
         slopes += self.penalty * weights.reshape(slopes.shape) - self.observed
         return slopes.reshape(weights.shape)
 
     def _chances(self, by_margin: Array, design: Array) -> Array:
-        """Each class's probability; for two classes, the second's less the first's."""
+        """Each class's probability; for two classes, only the second's."""
         if self.binary:
-            chances = _product(by_margin / 2, design)
-            np.tanh(chances, out=chances)
-            return chances
+            return _chance_from(_product(-by_margin, design))
         chances = _product(by_margin, design)
         chances -= chances.max(axis=1, keepdims=True)
         np.exp(chances, out=chances)
@@ -129,7 +127,7 @@ class Likelihood:
         count, terms = self.observed.shape
         blocks = np.empty((count, terms, count, terms))
         if self.binary:
-            weighted = design * np.sqrt((1 - chances**2) / 4)
+            weighted = design * np.sqrt(chances * (1 - chances))
             blocks[0, :, 0] = weighted @ weighted.T
         else:
             contrasts = self.contrasts.T.astype(design.dtype)
@@ -144,8 +142,7 @@ class Likelihood:
     def loss(self, weights: Floats) -> float:
         margins = self.by_margin(weights)[0] @ self.design
         if self.binary:
-            size = np.abs(margins)
-            normaliser = size.sum() / 2 + np.log1p(np.exp(-size)).sum()
+            normaliser = np.maximum(margins, 0).sum() + np.log1p(np.exp(-np.abs(margins))).sum()
         else:
             top = margins.max(axis=0)
             normaliser = top.sum() + np.log(np.exp(margins - top).sum(axis=0)).sum()
@@ -207,6 +204,15 @@ def move_to_minimum(fitted: Estimator, x: Floats, y: Array) -> bool:
     if intercept:
         fitted.intercept_ = weights[:, -1] - fitted.coef_ @ loss.mean
     return True
+
+
+@np.errstate(over="ignore")
+def _chance_from(log_odds_against: Array) -> Array:
+    """In place. NumPy's `exp` is at least twice as fast as its `tanh`, or SciPy's `expit`."""
+    odds = np.exp(log_odds_against, out=log_odds_against)
+    odds += 1
+    chance: Array = np.divide(1, odds, out=odds)
+    return chance
 
 
 def _product(stack: Array, matrix: Array) -> Array:
